@@ -1,0 +1,3 @@
+from fuzzyhash.cli.main import main
+
+main()

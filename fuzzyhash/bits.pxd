@@ -1,0 +1,45 @@
+# Machine words: what the compiler offers, and hash mixing. Words are little-endian.
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+cdef extern from * nogil:
+    """
+    #ifdef _MSC_VER
+      #include <intrin.h>
+      #define fh_popcount __popcnt64
+      #define fh_lowest_bit _tzcnt_u64
+      #define fh_high_product __umulh
+      #define fh_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+    #else
+      #define fh_popcount __builtin_popcountll
+      #define fh_lowest_bit __builtin_ctzll
+      #define fh_high_product(a, b) (uint64_t)(((unsigned __int128)(a) * (b)) >> 64)
+      #define fh_prefetch __builtin_prefetch
+    #endif
+    #if defined(__x86_64__) && !defined(_MSC_VER)
+      #define fh_v3() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") \
+                       && __builtin_cpu_supports("bmi2"))
+    #else
+      #define fh_v3() 0
+    #endif
+    """
+    int popcount "fh_popcount"(uint64_t word)
+    int lowest_bit "fh_lowest_bit"(uint64_t nonzero_word)
+    uint64_t high_product "fh_high_product"(uint64_t a, uint64_t b)
+    void prefetch "fh_prefetch"(const void *address)
+    bint runs_x86_64_v3 "fh_v3"()
+
+
+cdef inline uint64_t load64(const void *address) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, address, 8)
+    return word
+
+
+cdef inline uint64_t fold_product(uint64_t a, uint64_t b) noexcept nogil:
+    return (a * b) ^ high_product(a, b)
+
+
+cdef inline uint64_t mix(uint64_t word) noexcept nogil:
+    return fold_product(word ^ (word >> 32), 0x9E3779B97F4A7C15ULL)

@@ -1,0 +1,3 @@
+from collections.abc import MutableSequence
+
+def prefer_fastest_build(package_path: MutableSequence[str]) -> None: ...

@@ -1,0 +1,56 @@
+"""The errors that fuzzyhash raises, and the checks that many options share."""
+
+from operator import index
+from typing import Any
+
+
+class FuzzyHashError(Exception):
+    """The base of every error that fuzzyhash raises on purpose."""
+
+
+class OptionError(FuzzyHashError, ValueError):
+    """An option has a value that it cannot take."""
+
+
+class InputError(FuzzyHashError, ValueError):
+    """Data that was given to be read, parsed or searched is malformed or past a limit."""
+
+
+class InputTypeError(FuzzyHashError, TypeError):
+    """An argument is the wrong kind of thing, such as a path where its content is meant."""
+
+
+class NoDigestError(FuzzyHashError, ValueError):
+    """An input is too short or too uniform to have a digest."""
+
+
+class IncompatibleError(FuzzyHashError, ValueError):
+    """Two digests, or a digest and an index, differ in a setting."""
+
+
+class StorageError(FuzzyHashError):
+    """A stored file is missing, foreign, damaged, too new, or cannot be written."""
+
+
+class MissingExtraError(FuzzyHashError, ImportError):
+    """An optional dependency is not installed."""
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(
+            f"{purpose} needs the {extra!r} extra: run pip install '.[{extra}]' in the checkout"
+        )
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """Return `value` as an int, or raise OptionError unless it lies in `least`…`most`."""
+    if hasattr(value, "__index__") and least <= value and (most is None or value <= most):
+        return index(value)
+    limits = f"of at least {least}" if most is None else f"from {least} to {most}"
+    raise OptionError(f"{name} must be a whole number {limits}, not {value!r}")
+
+
+def share(name: str, value: Any) -> float:
+    """Return `value` as a float, or raise OptionError unless 0 < value ≤ 1."""
+    if hasattr(value, "__float__") and 0 < value <= 1:
+        return float(value)
+    raise OptionError(f"{name} must be above 0 and at most 1, such as 0.8, not {value!r}")

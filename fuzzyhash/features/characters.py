@@ -1,0 +1,77 @@
+"""What each character counts as: the definition of folding and of a word.
+
+The folding kernel asks `describe` once about each character that it meets and keeps the answer.
+"""
+
+import unicodedata
+from functools import cache
+
+MOST_BYTES = 6  # of output for one character
+GAP = b"\0"
+
+_UNSPACED_SCRIPTS = (
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x3007),  # Han iteration marks and zero
+    (0x3021, 0x30FF),  # Han numerals, hiragana, katakana
+    (0x31F0, 0x31FF),  # small katakana
+    (0x3400, 0x9FFF),  # Han
+    (0xA9E0, 0xA9FF),  # Myanmar
+    (0xAA60, 0xAA7F),  # Myanmar
+    (0xF900, 0xFAFF),  # Han
+    (0x1AFF0, 0x1B16F),  # kana
+    (0x20000, 0x3FFFF),  # Han
+)
+
+
+def fold(text: str) -> str:
+    # Case folding can undo a composition, so NFKC runs on both sides of it.
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def describe(character: str, words: bool) -> tuple[bytes, int, bool]:
+    """Return what `character` folds to, its combining class, and whether its neighbours matter.
+
+    The output is UTF-8, with a zero byte for whatever separates tokens.
+    """
+    spell = _spell_in_word if words else _spell
+    folded = fold(character)
+    output = b"".join(map(spell, folded))
+    needs_context = (
+        len(output) > MOST_BYTES
+        or _joins_previous(unicodedata.normalize("NFKD", character)[0])
+        or (folded != character and any(map(unicodedata.combining, folded)))
+    )
+    if needs_context:  # the kernel folds the passage as a whole, then reads what is left as it is
+        output = spell(character)
+    return output, unicodedata.combining(character), needs_context
+
+
+def _spell(character: str) -> bytes:
+    if character.isspace() or character == "\ufeff":
+        return GAP
+    return character.encode("utf-8", "surrogatepass")
+
+
+def _spell_in_word(character: str) -> bytes:
+    code = ord(character)
+    # A variation selector is a mark, but it would turn every emoji into one and the same word.
+    if unicodedata.category(character)[0] not in "LMN" or 0xFE00 <= code <= 0xFE0F:
+        return GAP
+    if any(first <= code <= last for first, last in _UNSPACED_SCRIPTS):
+        return GAP + character.encode() + GAP
+    return character.encode()
+
+
+def _joins_previous(character: str) -> bool:
+    if "\u1161" <= character <= "\u11c2":  # Hangul vowels and final consonants
+        return True
+    return unicodedata.category(character)[0] == "M" and character in _composing_marks()
+
+
+@cache
+def _composing_marks() -> frozenset[str]:
+    decompositions = filter(None, map(unicodedata.decomposition, map(chr, range(0x1E000))))
+    pairs = (parts.split() for parts in decompositions if parts[0] != "<" and " " in parts)
+    return frozenset(chr(int(second, 16)) for _, second in pairs)

@@ -1,0 +1,14 @@
+from fuzzyhash.features.content cimport Content
+
+cdef enum:
+    BLOCK = 1024  # characters folded at a time
+    BLOCK_BYTES = 6 * BLOCK  # the most that they fold to
+    ORDER_SHIFT = 48
+    LENGTH_SHIFT = 56
+
+cdef Py_ssize_t block_end(const Content *text, Py_ssize_t start) except -1 nogil
+cdef Py_ssize_t fold_block(
+    const Content *text, Py_ssize_t start, Py_ssize_t stop, bint words, bint folded,
+    unsigned char *out,
+) noexcept nogil
+cdef str fold_in_context(const Content *text, Py_ssize_t start, Py_ssize_t stop)

@@ -1,0 +1,189 @@
+"""NFKC and case folding, a block at a time and without the GIL.
+
+A block of text becomes UTF-8 in which a zero byte stands for whatever separates tokens. Nearly
+every character folds the same way wherever it stands, so a table answers. A block with a character
+that does not, or that is not yet in the table, goes through `unicodedata` first.
+"""
+
+import cython
+from cython.cimports.fuzzyhash.features.content import Content, view
+from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcpy
+
+from fuzzyhash.features import characters
+
+CodeUnit = cython.fused_type(uint8_t, uint16_t, uint32_t)
+
+# One table for character shingles and one for words. An entry is 0 until it is first needed, then
+# six bytes of output, the combining class, and the output's length under the NEEDS_CONTEXT bit.
+_for_characters = cython.declare(uint64_t[0x110000])
+_for_words = cython.declare(uint64_t[0x110000])
+NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
+
+
+@cython.cfunc
+def _pack(description: tuple) -> uint64_t:
+    output, order, needs_context = description
+    return int.from_bytes(
+        output.ljust(6, b"\0") + bytes([order, len(output) | needs_context << 7]), "little"
+    )
+
+
+@cython.cfunc
+def _learn(code: cython.Py_UCS4) -> cython.int:
+    index: uint32_t = cython.cast(uint32_t, code)
+    if not _for_words[index]:
+        _for_characters[index] = _pack(characters.describe(code, False))
+        _for_words[index] = _pack(characters.describe(code, True))
+    return 0
+
+
+@cython.cfunc
+def fold_in_context(
+    text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
+) -> str:
+    """Fold a block as a whole, and make the table ready for the result and for the next time."""
+    block: str = cython.cast(str, text.owner)[start:stop]
+    folded: str = characters.fold(block)
+    for code in block + folded:
+        _learn(code)
+    return folded
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _safe_cut(
+    text: cython.pointer[cython.const[Content]], wanted: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """The nearest place at or before `wanted` where a cut does not change how the text folds."""
+    place: cython.Py_ssize_t
+    code: uint32_t
+    # Real text has no longer run of marks (UAX #15 allows 30), and the bound keeps time linear.
+    for place in range(wanted, max(wanted - 64, -1), -1):
+        code = 0
+        memcpy(cython.address(code), text.data + place * text.stride, text.stride)
+        if code < 128:
+            return place
+        if not _for_words[code]:
+            with cython.gil:
+                _learn(code)
+        description: uint64_t = _for_words[code]
+        if not description & NEEDS_CONTEXT and not (description >> ORDER_SHIFT) & 255:
+            return place
+    return wanted
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def block_end(
+    text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    return text.length if text.length - start <= BLOCK else _safe_cut(text, start + BLOCK)
+
+
+def settled_length(text: str) -> int:
+    """How much of `text` folds the same way whatever follows it."""
+    content: Content = view(text)
+    return _safe_cut(cython.address(content), content.length - 1) if text else 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _fold_ascii(
+    codes: cython.pointer[cython.const[CodeUnit]],
+    count: cython.Py_ssize_t,
+    words: cython.bint,
+    out: cython.p_uchar,
+) -> cython.bint:
+    """Fold as if all were ASCII, and say whether it was. The compiler vectorises these loops."""
+    i: cython.Py_ssize_t
+    code: uint8_t
+    seen: CodeUnit = 0
+    if words:
+        for i in range(count):
+            seen |= codes[i]
+            code = cython.cast(uint8_t, codes[i])
+            lower: uint8_t = code | 32
+            letter: uint8_t = -(cython.cast(uint8_t, lower - 97) < 26)
+            digit: uint8_t = -(cython.cast(uint8_t, code - 48) < 10)
+            out[i] = (lower & letter) | (code & digit)
+    else:
+        for i in range(count):
+            seen |= codes[i]
+            code = cython.cast(uint8_t, codes[i])
+            upper: uint8_t = -(cython.cast(uint8_t, code - 65) < 26)
+            space: uint8_t = -(
+                (cython.cast(uint8_t, code - 9) < 5) | (cython.cast(uint8_t, code - 28) < 5)
+            )
+            out[i] = (code | (upper & 32)) & ~space
+    return seen < 128
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _fold(
+    codes: cython.pointer[cython.const[CodeUnit]],
+    count: cython.Py_ssize_t,
+    words: cython.bint,
+    folded: cython.bint,
+    out: cython.p_uchar,
+) -> cython.Py_ssize_t:
+    if codes[0] < 128 and _fold_ascii(codes, count, words, out):
+        return count
+    table: cython.pointer[uint64_t] = _for_characters
+    if words:
+        table = _for_words
+    start: cython.Py_ssize_t = 0
+    length: cython.Py_ssize_t = 0
+    previous_order: uint8_t = 0
+    trouble: uint64_t = 0
+    i: cython.Py_ssize_t
+    while start < count:
+        run: cython.Py_ssize_t = min(count - start, 64)
+        if codes[start] < 128 and _fold_ascii(codes + start, run, words, out + length):
+            length += run
+            previous_order = 0
+        else:
+            for i in range(start, start + run):
+                description: uint64_t = table[codes[i]]
+                memcpy(out + length, cython.address(description), 8)
+                length += (description >> LENGTH_SHIFT) & 7
+                order: uint8_t = cython.cast(uint8_t, description >> ORDER_SHIFT)
+                # The top bit is set for an unknown character, and for one that needs context.
+                trouble |= description | (description - 1)
+                if order and order < previous_order:
+                    trouble = NEEDS_CONTEXT
+                previous_order = order
+        start += run
+    return -1 if trouble & NEEDS_CONTEXT and not folded else length
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def fold_block(
+    text: cython.pointer[cython.const[Content]],
+    start: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+    words: cython.bint,
+    folded: cython.bint,
+    out: cython.p_uchar,
+) -> cython.Py_ssize_t:
+    """Return the number of bytes written, or -1 if the block needs `fold_in_context` first.
+
+    `out` has room for BLOCK_BYTES + 8. `folded` says that the text came from `fold_in_context`.
+    """
+    count: cython.Py_ssize_t = stop - start
+    if text.stride == 1:
+        narrow = cython.cast(cython.pointer[uint8_t], text.data)
+        return _fold[uint8_t](narrow + start, count, words, folded, out)
+    if text.stride == 2:
+        wide = cython.cast(cython.pointer[uint16_t], text.data)
+        return _fold[uint16_t](wide + start, count, words, folded, out)
+    widest = cython.cast(cython.pointer[uint32_t], text.data)
+    return _fold[uint32_t](widest + start, count, words, folded, out)

@@ -1,0 +1,47 @@
+from libc.stdint cimport uint64_t
+
+from fuzzyhash.features.content cimport Content
+
+cdef enum Unit:  # in the order of `shingle.UNITS`
+    WORDS, CHARS, BYTES, TOKENS
+
+cdef enum:
+    WIDEST = 2048  # tokens in a shingle
+    BATCH = 2048  # hashes gathered before the sink is called
+    MOST_IN_BATCH = BATCH + 6 * 1024 + 8  # one more block may land on a nearly full batch
+    SCRATCH_BYTES = 6 * 1024 + 128
+
+# Takes a batch of shingle hashes, in order and with repeats, and may overwrite them.
+ctypedef int (*Sink)(void *state, uint64_t *hashes, Py_ssize_t count) except -1 nogil
+
+cdef struct Roll:  # a polynomial hash of all the tokens so far
+    uint64_t value
+    Py_ssize_t tokens
+    bint after_gap
+
+# Holds no pointers, so a copy of its bytes is a copy of the stream's state.
+cdef struct Shingler:
+    Unit unit
+    Py_ssize_t width
+    uint64_t key
+    uint64_t power
+    Roll roll
+    Roll spelling  # every character, kept only while there are too few words for a shingle
+    uint64_t word_hash  # of the part of an unfinished word that `word_tail` no longer holds
+    Py_ssize_t word_tail_length
+    unsigned char word_tail[16]
+    uint64_t recent[WIDEST]  # the roll's last `width` values
+
+cdef struct Batch:
+    Sink sink
+    void *sink_state
+    Py_ssize_t count
+    uint64_t hashes[MOST_IN_BATCH]
+    uint64_t rolls[WIDEST + MOST_IN_BATCH]
+    unsigned char folded[SCRATCH_BYTES]
+    unsigned short edges[SCRATCH_BYTES]
+
+cdef void start_shingles(Shingler *shingler, Unit unit, Py_ssize_t width, uint64_t seed) noexcept nogil
+cdef int feed_shingles(
+    Shingler *shingler, const Content *content, bint last, Sink sink, void *sink_state
+) except -1 nogil

@@ -1,0 +1,310 @@
+"""Turn a stream of text or bytes into 64-bit shingle hashes, in O(n) and constant memory.
+
+Each token (a word, a character or a byte) extends one polynomial hash of the stream, the roll. The
+hash of a shingle is the difference of two rolls `width` tokens apart, so its cost does not depend
+on the width and no string is built. How the stream is cut into pieces does not matter.
+"""
+
+import cython
+from cython.cimports.fuzzyhash.bits import fold_product, load64, lowest_bit, mix, popcount
+from cython.cimports.fuzzyhash.features.content import Content, view
+from cython.cimports.fuzzyhash.features.folding import block_end, fold_block, fold_in_context
+from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.string import memcpy, memset
+
+# Entry n keeps the first n of sixteen bytes, as a low and a high word.
+_LOW_MASKS = cython.declare(uint64_t[17], [(1 << 8 * min(n, 8)) - 1 for n in range(17)])
+_HIGH_MASKS = cython.declare(uint64_t[17], [(1 << 8 * max(n - 8, 0)) - 1 for n in range(17)])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _extend(roll: uint64_t, token: uint64_t) -> uint64_t:
+    return roll * cython.cast(uint64_t, 0xD1342543DE82EF95) + token
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash_sixteen(before: uint64_t, low: uint64_t, high: uint64_t) -> uint64_t:
+    # Each constant holds a byte that UTF-8 lacks, so no word turns a factor to zero.
+    return fold_product(
+        low ^ before ^ cython.cast(uint64_t, 0xA0761DFF78BD642F),
+        high ^ cython.cast(uint64_t, 0xE7037ED1A0FE28DB),
+    )
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def start_shingles(
+    shingler: cython.pointer[Shingler], unit: Unit, width: cython.Py_ssize_t, seed: uint64_t
+) -> cython.void:
+    shingler.unit = unit
+    shingler.width = width
+    # The unit is part of the key, so that text and binary data share no hash.
+    shingler.key = mix(mix(seed + 1) + unit + 1)
+    shingler.roll = shingler.spelling = Roll(0, 0, False)
+    shingler.word_hash = 0
+    shingler.word_tail_length = 0
+    shingler.power = 1
+    i: cython.Py_ssize_t
+    for i in range(width):
+        shingler.power = _extend(shingler.power, 0)
+        shingler.recent[i] = 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _find_edges(
+    folded: cython.p_uchar, length: cython.Py_ssize_t, edges: cython.p_ushort
+) -> cython.Py_ssize_t:
+    """List where words start and end, in turn, from a bit mask of 64 bytes at a time."""
+    low_bits: uint64_t = cython.cast(uint64_t, 0x7F7F7F7F7F7F7F7F)
+    count: cython.Py_ssize_t = 0
+    inside: uint64_t = 0
+    base: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    memset(folded + length, 0, 80)
+    for base in range(0, length + 1, 64):
+        nonzero: uint64_t = 0
+        for i in range(8):
+            eight: uint64_t = load64(folded + base + 8 * i)
+            top_bits: uint64_t = (((eight & low_bits) + low_bits) | eight) & ~low_bits
+            nonzero |= (top_bits * cython.cast(uint64_t, 0x0002040810204081)) >> 56 << 8 * i
+        changes: uint64_t = nonzero ^ (nonzero << 1 | inside)
+        inside = nonzero >> 63
+        out: cython.p_ushort = edges + count
+        count += popcount(changes)
+        while changes:  # eight at a time, spare ones included: the branch then predicts well
+            for i in range(8):
+                out[i] = base + lowest_bit(changes | cython.cast(uint64_t, 0x8000000000000000))
+                changes &= changes - 1
+            out += 8
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _roll_words(
+    shingler: cython.pointer[Shingler],
+    batch: cython.pointer[Batch],
+    length: cython.Py_ssize_t,
+    closed: cython.bint,
+) -> cython.Py_ssize_t:
+    """Roll the words of the folded block, which lies at offset 16. Unless the block is `closed`,
+    a word that touches its end waits for the next block."""
+    folded: cython.p_uchar = batch.folded + 16 - shingler.word_tail_length
+    memcpy(folded, shingler.word_tail, shingler.word_tail_length)
+    length += shingler.word_tail_length
+    shingler.word_tail_length = 0
+    count: cython.Py_ssize_t = _find_edges(folded, length, batch.edges) // 2
+    unfinished: cython.Py_ssize_t = count - 1 if count and not closed and folded[length - 1] else -1
+    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    roll: uint64_t = shingler.roll.value
+    word_hash: uint64_t = shingler.word_hash
+    i: cython.Py_ssize_t
+    for i in range(count):
+        word: cython.p_uchar = folded + batch.edges[2 * i]
+        size: cython.Py_ssize_t = batch.edges[2 * i + 1] - batch.edges[2 * i]
+        while size > 16:
+            word_hash = _hash_sixteen(word_hash, load64(word), load64(word + 8))
+            word += 16
+            size -= 16
+        if i == unfinished:
+            memcpy(shingler.word_tail, word, 16)
+            shingler.word_tail_length = size
+            count -= 1
+            break
+        low: uint64_t = load64(word) & _LOW_MASKS[size]
+        high: uint64_t = load64(word + 8) & _HIGH_MASKS[size]
+        roll = rolls[i] = _extend(roll, _hash_sixteen(word_hash, low, high))
+        word_hash = 0
+    shingler.word_hash = word_hash
+    shingler.roll.value = roll
+    shingler.roll.tokens += count
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _roll_characters(
+    roll: cython.pointer[Roll],
+    folded: cython.p_uchar,
+    length: cython.Py_ssize_t,
+    rolls: cython.pointer[uint64_t],
+) -> cython.Py_ssize_t:
+    """Roll each character. A run of gaps counts as one space, and as none at either end."""
+    value: uint64_t = roll.value
+    after_gap: cython.bint = roll.after_gap
+    count: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t = 0
+    while i < length:
+        token: uint64_t = folded[i]
+        size: cython.Py_ssize_t = 1
+        if token >= 0x80:
+            size = 2 + (token >= 0xE0) + (token >= 0xF0)
+            token = load64(folded + i) & _LOW_MASKS[size]
+        i += size
+        if not token:
+            after_gap = roll.tokens + count > 0
+            continue
+        if after_gap:
+            value = rolls[count] = _extend(value, 32)
+            count += 1
+            after_gap = False
+        value = rolls[count] = _extend(value, token)
+        count += 1
+    roll[0] = Roll(value, roll.tokens + count, after_gap)
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _flush(batch: cython.pointer[Batch], least: cython.Py_ssize_t) -> cython.int:
+    if batch.count >= least:
+        batch.sink(batch.sink_state, batch.hashes, batch.count)
+        batch.count = 0
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_shingles(
+    shingler: cython.pointer[Shingler], batch: cython.pointer[Batch], count: cython.Py_ssize_t
+) -> cython.void:
+    """Hash the shingles that end at the `count` tokens just rolled."""
+    width: cython.Py_ssize_t = shingler.width
+    power: uint64_t = shingler.power
+    key: uint64_t = shingler.key
+    rolls: cython.pointer[uint64_t] = batch.rolls
+    memcpy(rolls, shingler.recent, 8 * width)
+    first: cython.Py_ssize_t = min(count, max(0, width - 1 - (shingler.roll.tokens - count)))
+    out: cython.pointer[uint64_t] = batch.hashes + batch.count
+    i: cython.Py_ssize_t
+    for i in range(first, count):
+        out[i - first] = mix((rolls[i + width] - rolls[i] * power) ^ key)
+    batch.count += count - first
+    memcpy(shingler.recent, rolls + count, 8 * width)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _feed_text(
+    shingler: cython.pointer[Shingler],
+    batch: cython.pointer[Batch],
+    text: cython.pointer[cython.const[Content]],
+    folded: cython.bint,
+    last: cython.bint,
+) -> cython.int:
+    words: cython.bint = shingler.unit == WORDS
+    out: cython.p_uchar = batch.folded + 16
+    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    start: cython.Py_ssize_t = 0
+    while start < text.length:
+        _flush(batch, BATCH)
+        stop: cython.Py_ssize_t = block_end(text, start)
+        closed: cython.bint = last and stop == text.length
+        length: cython.Py_ssize_t = fold_block(text, start, stop, words, folded, out)
+        if length < 0:
+            with cython.gil:
+                _feed_in_context(shingler, batch, fold_in_context(text, start, stop), closed)
+        elif words:
+            _add_shingles(shingler, batch, _roll_words(shingler, batch, length, closed))
+            if shingler.roll.tokens < shingler.width:
+                length = fold_block(text, start, stop, False, True, out)
+                _roll_characters(cython.address(shingler.spelling), out, length, rolls)
+        else:
+            count = _roll_characters(cython.address(shingler.roll), out, length, rolls)
+            _add_shingles(shingler, batch, count)
+        start = stop
+    return 0
+
+
+@cython.cfunc
+def _feed_in_context(
+    shingler: cython.pointer[Shingler], batch: cython.pointer[Batch], folded: str, last: cython.bint
+) -> cython.int:
+    text: Content = view(folded)
+    return _feed_text(shingler, batch, cython.address(text), True, last)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _feed_bytes(
+    shingler: cython.pointer[Shingler],
+    batch: cython.pointer[Batch],
+    content: cython.pointer[cython.const[Content]],
+) -> cython.int:
+    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    start: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for start in range(0, content.length, 1024):
+        _flush(batch, BATCH)
+        count: cython.Py_ssize_t = min(content.length - start, 1024)
+        roll: uint64_t = shingler.roll.value
+        for i in range(count):
+            # Adding one keeps leading zeros from vanishing.
+            roll = rolls[i] = _extend(roll, content.data[start + i] + 1)
+        shingler.roll = Roll(roll, shingler.roll.tokens + count, False)
+        _add_shingles(shingler, batch, count)
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _feed_token_hashes(
+    shingler: cython.pointer[Shingler],
+    batch: cython.pointer[Batch],
+    content: cython.pointer[cython.const[Content]],
+) -> cython.int:
+    total: cython.Py_ssize_t = content.length // 8
+    start: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for start in range(0, total, 2048):
+        batch.count = min(total - start, 2048)
+        for i in range(batch.count):
+            batch.hashes[i] = mix(load64(content.data + 8 * (start + i)) ^ shingler.key)
+        _flush(batch, 1)
+    shingler.roll.tokens += total
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def feed_shingles(
+    shingler: cython.pointer[Shingler],
+    content: cython.pointer[cython.const[Content]],
+    last: cython.bint,
+    sink: Sink,
+    sink_state: cython.p_void,
+) -> cython.int:
+    """Pass the shingles of the next piece to `sink`. The piece is what `Shingle.conform` gives."""
+    batch = cython.declare(Batch)
+    batch.sink, batch.sink_state, batch.count = sink, sink_state, 0
+    pending: cython.pointer[Batch] = cython.address(batch)
+    if shingler.unit == TOKENS:
+        return _feed_token_hashes(shingler, pending, content)
+    if shingler.unit == BYTES:
+        _feed_bytes(shingler, pending, content)
+    else:
+        _feed_text(shingler, pending, content, False, last)
+    if last and shingler.word_tail_length:
+        _add_shingles(shingler, pending, _roll_words(shingler, pending, 0, True))
+    if last and shingler.roll.tokens < shingler.width:  # one shingle of all of it
+        whole: Roll = shingler.spelling if shingler.unit == WORDS else shingler.roll
+        batch.hashes[0] = mix(whole.value ^ ~shingler.key)
+        batch.count = whole.tokens > 0
+    return _flush(pending, 1)

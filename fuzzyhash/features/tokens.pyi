@@ -1,0 +1,3 @@
+from collections.abc import Iterable
+
+def hash_tokens(tokens: Iterable[object]) -> bytes: ...

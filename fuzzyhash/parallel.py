@@ -1,0 +1,49 @@
+"""The thread pool that kernels run in. Results come back in the order of the work."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import TypeVar
+
+from fuzzyhash.errors import whole_number
+
+Work = TypeVar("Work")
+Done = TypeVar("Done")
+
+MAX_THREADS = 1024
+
+
+def thread_count(threads: int | None) -> int:
+    """Check a `threads=` option; None stands for every core that this process may use."""
+    if threads is not None:
+        return whole_number("threads", threads, 1, MAX_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_threads(
+    function: Callable[[Work], Done], work: Iterable[Work], threads: int | None
+) -> Iterator[Done]:
+    """Like `map`, a few pieces ahead of the reader. A single piece starts no thread."""
+    threads = thread_count(threads)
+    work = iter(work)
+    first = list(islice(work, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(function, chain(first, work))
+        return
+
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[Done]] = deque()
+    try:
+        for piece in chain(first, work):
+            running.append(pool.submit(function, piece))
+            if len(running) > 8 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for the queue

@@ -1,0 +1,110 @@
+"""Digests of many inputs at once, in threads and without an object for each."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import length_hint
+from typing import Any, overload
+
+from fuzzyhash.digests.digest import Digest, Scheme
+from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.digests.stream import digest_content
+from fuzzyhash.errors import InputTypeError, NoDigestError
+from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, refusal
+from fuzzyhash.parallel import map_threads, thread_count
+
+PIECE_SIZE = 1 << 20  # characters given to a thread at a time
+PIECE_ITEMS = 1024
+
+
+class Digests(Sequence[Digest | None]):
+    """A sequence of digests of one method, packed in rows of `width` bytes.
+
+    `schemes` holds each row's scheme, or None where the input has no digest; `reasons` says why.
+    """
+
+    def __init__(self, count: int, width: int) -> None:
+        self.width = width
+        self.packed = bytearray(count * width)
+        self.schemes: list[Scheme | None] = [None] * count
+        self.reasons: dict[int, str] = {}
+
+    def __len__(self) -> int:
+        return len(self.schemes)
+
+    @overload
+    def __getitem__(self, row: int) -> Digest | None: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Digest | None]: ...
+    def __getitem__(self, row: int | slice) -> Digest | None | list[Digest | None]:
+        if isinstance(row, slice):
+            return [self[each] for each in range(len(self))[row]]
+        if (scheme := self.schemes[row]) is None:
+            return None
+        start = row % len(self) * self.width
+        return scheme.unpack(bytes(self.packed[start : start + self.width]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    def __repr__(self) -> str:
+        return f"<Digests of {len(self)} inputs>"
+
+
+def digest_many(
+    items: Iterable[Any], *, method: str = "minhash", threads: int | None = None, **options: Any
+) -> Digests:
+    """Digest each item as the method's own function would, with None where there is no digest."""
+    if isinstance(items, (str, Mapping, *BINARY_TYPES)):
+        raise InputTypeError(
+            f"expected a list of inputs, not one {type(items).__name__}; "
+            f"pass [data] or mapping.values(), or call {method}(data)"
+        )
+    if not isinstance(items, Iterable):
+        raise refusal(items, "a list of inputs")
+    inputs = items if type(items) is list else list(items)
+    digests = Digests(len(inputs), scheme_for(method, str, options).width)
+
+    def digest_piece(rows: range) -> None:
+        row = rows.start
+        for input_type, same_type in groupby(inputs[row : rows.stop], type):
+            run = list(same_type)
+            if input_type is Chunked:
+                _digest_large(run, digests, row, method, options)
+            else:
+                _digest_run(run, digests, row, scheme_for(method, input_type, options))
+            row += len(run)
+
+    for _ in map_threads(digest_piece, _pieces(inputs), thread_count(threads)):
+        pass
+    return digests
+
+
+def _pieces(inputs: list[Any]) -> Iterator[range]:
+    for start in range(0, len(inputs), PIECE_ITEMS):
+        items = inputs[start : start + PIECE_ITEMS]
+        step = max(1, len(items) * PIECE_SIZE // max(PIECE_SIZE, sum(map(length_hint, items))))
+        for first in range(0, len(items), step):
+            yield range(start + first, start + min(first + step, len(items)))
+
+
+def _digest_run(run: list[Any], digests: Digests, row: int, scheme: Scheme) -> None:
+    digests.schemes[row : row + len(run)] = [scheme] * len(run)
+    for position, failure in scheme.digest_into(run, digests.packed, row):
+        digests.schemes[row + position] = None
+        digests.reasons[row + position] = scheme.explain(failure)
+
+
+def _digest_large(
+    run: list[Chunked], digests: Digests, first_row: int, method: str, options: dict[str, Any]
+) -> None:
+    for row, content in enumerate(run, first_row):
+        try:
+            digest = digest_content(content, method, options)
+        except NoDigestError as error:
+            digests.reasons[row] = str(error)
+        else:
+            digests.schemes[row] = digest.scheme
+            digests.packed[row * digests.width : (row + 1) * digests.width] = digest.packed

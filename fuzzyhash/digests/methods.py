@@ -1,0 +1,43 @@
+"""The list of algorithms. Each is a module of this package, loaded when first named."""
+
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from fuzzyhash.digests.digest import Digest, Scheme
+from fuzzyhash.errors import InputError, InputTypeError, OptionError
+
+METHODS = ("minhash",)
+
+
+class Algorithm(Protocol):
+    """What the module of an algorithm offers."""
+
+    def scheme(self, input_type: type, **options: Any) -> Scheme:
+        """The scheme for inputs of this type. Equal options give the same object."""
+
+    def parse(self, text: str) -> Digest | None:
+        """None if `text` is not meant as such a digest; InputError if it is a damaged one."""
+
+
+def algorithm(method: str) -> Algorithm:
+    if method not in METHODS:
+        raise OptionError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    return cast(Algorithm, import_module(f"fuzzyhash.digests.{method}"))
+
+
+def scheme_for(method: str, input_type: type, options: dict[str, Any]) -> Scheme:
+    try:
+        return algorithm(method).scheme(input_type, **options)
+    except TypeError:
+        given = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        raise OptionError(f"{method} does not take these options: {given}") from None
+
+
+def parse(text: str) -> Digest:
+    """Read a digest of any method from the form that `str(digest)` gives."""
+    if not isinstance(text, str):
+        raise InputTypeError(f"expected the text of a digest, not {type(text).__name__}")
+    for method in METHODS:
+        if (digest := algorithm(method).parse(text.strip())) is not None:
+            return digest
+    raise InputError(f"{text[:80]!r} is not a digest of {', '.join(METHODS)}")

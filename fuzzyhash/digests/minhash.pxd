@@ -1,0 +1,20 @@
+from libc.stdint cimport uint64_t
+
+from fuzzyhash.digests.digest cimport Scheme
+from fuzzyhash.features.shingler cimport Shingler, Unit
+
+cdef enum:
+    ROUND_SHIFT = 48  # a slot holds its round above this bit and a fraction of a round below
+
+cdef struct Sketch:
+    Shingler shingler
+    Py_ssize_t size
+    uint64_t slots[1]  # `size` of them
+
+
+cdef class MinHashScheme(Scheme):
+    cdef object shingle
+    cdef Unit unit
+    cdef Py_ssize_t shingle_width
+    cdef Py_ssize_t size
+    cdef uint64_t seed

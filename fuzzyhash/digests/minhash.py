@@ -1,0 +1,266 @@
+"""MinHash: a signature whose share of equal slots estimates the Jaccard similarity of two sets.
+
+Slots are filled as in Dahlgaard, Knudsen and Thorup, "Fast Similarity Sketching" (2017). In each
+round every shingle falls into one slot, with a value later than any of the round before, and a slot
+keeps its least value. Once all slots are filled no later round can change them, so n shingles and k
+slots cost O(n + k log k), not the O(nk) of one hash function for each slot. The estimate is
+unbiased, and less noisy than the classic one because a round samples without replacement.
+
+A slot is stored as a 32-bit float: rounding keeps the order that `merge` needs, and the tiny values
+of a huge set keep their precision.
+"""
+
+import binascii
+from functools import lru_cache
+
+import cython
+from cython.cimports.fuzzyhash.bits import fold_product, mix
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.features.content import Content
+from cython.cimports.fuzzyhash.features.shingler import feed_shingles, start_shingles
+from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memset
+
+from fuzzyhash.errors import InputError, whole_number
+from fuzzyhash.features.shingle import UNITS, Shingle
+
+MAX_SIZE = 4096
+TEXT_FORM = "minhash1"  # the digit is the version of the format and of the hashing behind it
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _rounds(size: cython.Py_ssize_t) -> uint64_t:
+    # After this many, the few slots still empty are cheaper to fill one by one.
+    return size // 8 + 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _rehash(shingle: uint64_t, key: uint64_t) -> uint64_t:
+    return fold_product(shingle ^ key, cython.cast(uint64_t, 0xE7037ED1A0B428DB))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _drop(
+    slots: cython.pointer[uint64_t], size: uint64_t, hashed: uint64_t, base: uint64_t
+) -> cython.void:
+    slot: uint64_t = cython.cast(uint32_t, hashed) * size >> 32
+    slots[slot] = min(slots[slot], base | hashed >> (64 - ROUND_SHIFT))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _thin_repeats(hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """Drop most repeats, which would otherwise go through every round again."""
+    recent = cython.declare(uint64_t[512])
+    kept: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(512):
+        recent[i] = i + 1  # never the hash that belongs at i
+    for i in range(count):
+        shingle: uint64_t = hashes[i]
+        hashes[kept] = shingle
+        kept += recent[shingle & 511] != shingle
+        recent[shingle & 511] = shingle
+    return kept
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _fill(
+    state: cython.p_void, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+) -> cython.int:
+    sketch = cython.cast(cython.pointer[Sketch], state)
+    slots: cython.pointer[uint64_t] = sketch.slots
+    size: cython.Py_ssize_t = sketch.size
+    i: cython.Py_ssize_t
+    for i in range(count):
+        _drop(slots, size, hashes[i], 0)
+
+    settled: cython.Py_ssize_t = 0  # slots before this one cannot change in the rounds to come
+    base: uint64_t = 0
+    key: uint64_t
+    turn: uint64_t
+    for turn in range(1, _rounds(size) + 1):
+        base = turn << ROUND_SHIFT
+        while settled < size and slots[settled] < base:
+            settled += 1
+        if settled == size:
+            return 0
+        if turn == 2 and count > 4 * size:
+            count = _thin_repeats(hashes, count)
+        if turn < _rounds(size):
+            key = mix(turn)
+            for i in range(count):
+                _drop(slots, size, _rehash(hashes[i], key), base)
+
+    slot: cython.Py_ssize_t
+    for slot in range(settled, size):
+        if slots[slot] >= base:
+            key = mix(size + slot + 1)
+            least: uint64_t = UINT64_MAX
+            for i in range(count):
+                least = min(least, _rehash(hashes[i], key))
+            # Every shingle falls into this slot, so it is worth `size` rounds.
+            slots[slot] = min(slots[slot], base + (least >> (64 - ROUND_SHIFT)) * size)
+    return 0
+
+
+@cython.cclass
+class MinHashScheme(Scheme):
+    def __init__(self, shingle: object, size: int, seed: int) -> None:
+        self.method = "minhash"
+        self.settings = {"shingle": str(shingle), "size": size, "seed": seed}
+        self.digest_type = MinHash
+        self.width = 4 * size
+        self.state_size = cython.sizeof(Sketch) + 8 * size
+        self.reads_text = shingle.reads_text
+        self.shingle = shingle
+        self.unit = UNITS.index(shingle.unit)
+        self.shingle_width = shingle.width
+        self.size = size
+        self.seed = seed
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def start(self, state: cython.p_void) -> cython.void:
+        sketch = cython.cast(cython.pointer[Sketch], state)
+        start_shingles(cython.address(sketch.shingler), self.unit, self.shingle_width, self.seed)
+        sketch.size = self.size
+        memset(sketch.slots, 0xFF, 8 * self.size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def absorb(
+        self,
+        state: cython.p_void,
+        content: cython.pointer[cython.const[Content]],
+        last: cython.bint,
+    ) -> cython.int:
+        sketch = cython.cast(cython.pointer[Sketch], state)
+        return feed_shingles(cython.address(sketch.shingler), content, last, _fill, state)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def finish(self, state: cython.p_void, packed: cython.p_uchar) -> cython.int:
+        slots: cython.pointer[uint64_t] = cython.cast(cython.pointer[Sketch], state).slots
+        if slots[0] == UINT64_MAX:
+            return 1
+        signature = cython.cast(cython.p_float, packed)
+        i: cython.Py_ssize_t
+        for i in range(self.size):
+            signature[i] = cython.cast(cython.float, cython.cast(int64_t, slots[i]))
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def similarity(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
+        ours = cython.cast(cython.pointer[uint32_t], a)
+        theirs = cython.cast(cython.pointer[uint32_t], b)
+        equal: uint32_t = 0
+        i: cython.Py_ssize_t
+        for i in range(self.size):
+            equal += ours[i] == theirs[i]
+        return cython.cast(cython.double, equal) / self.size
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
+        return 1 - self.similarity(a, b)
+
+    @cython.ccall
+    def conform(self, item: object) -> object:
+        if self.reads_text and type(item) is str:
+            return item
+        return self.shingle.conform(item)
+
+    def explain(self, failure: int) -> str:
+        return "empty or blank"
+
+    def format(self, packed: bytes) -> str:
+        signature = binascii.b2a_base64(packed, newline=False).decode()
+        return f"{TEXT_FORM}:{self.shingle}:{self.size}:{self.seed}:{signature}"
+
+
+@cython.cclass
+class MinHash(Digest):
+    """`compare` estimates the Jaccard similarity of two shingle sets; `distance` is 1 minus that."""
+
+    def merge(self, other: object, /) -> Digest:
+        """The digest of the union of the two sets."""
+        self.packed_of(other)
+        slots = map(min, memoryview(self.packed).cast("I"), memoryview(other.packed).cast("I"))
+        return self.scheme.wrap(b"".join([slot.to_bytes(4, "little") for slot in slots]))
+
+    def cardinality(self) -> float:
+        """Estimate the number of distinct shingles, within about 1/√size of it."""
+        # Shingles reach a slot at a rate of n/size a round, and the slot holds the first arrival.
+        slots = memoryview(self.packed).cast("f")
+        waited = max(sum(slots), 1.0) / 2.0**ROUND_SHIFT
+        return max(1.0, len(slots) * max(len(slots) - 1, 1) / waited)
+
+    def containment(self, other: object, /) -> float:
+        """Estimate the share of this set that is also in `other`.
+
+        Only the slots in which this set holds the union's least value tell, so the estimate is
+        coarse where `other` is many times larger, and 0.0 where there is no such slot.
+        """
+        telling = self.compare(self.merge(other))
+        return self.compare(other) / telling if telling else 0.0
+
+
+@lru_cache(maxsize=256)
+def _scheme(shingle: object, size: int, seed: int) -> Scheme:
+    return MinHashScheme(shingle, size, seed)
+
+
+@lru_cache(maxsize=256, typed=True)
+def scheme(
+    input_type: object, *, shingle: object = None, size: object = 128, seed: object = 1
+) -> Scheme:
+    return _scheme(
+        Shingle.choose(shingle, input_type),
+        whole_number("size", size, 1, MAX_SIZE),
+        whole_number("seed", seed, 0, 2**64 - 1),
+    )
+
+
+def minhash(
+    data: object, *, shingle: object = None, size: object = 128, seed: object = 1
+) -> Digest:
+    """Digest text (`words:3` by default), bytes (`bytes:8`) or any iterable of tokens.
+
+    `size` is the number of slots: the estimate's standard error is at most 0.5/√size.
+    """
+    chosen: Scheme = scheme(type(data), shingle=shingle, size=size, seed=seed)
+    return chosen.digest(data)
+
+
+def parse(text: str) -> Digest | None:
+    """Return None if `text` is not meant as a MinHash digest."""
+    if not text.startswith(TEXT_FORM + ":"):
+        return None
+    try:
+        shingle, size, seed, signature = text[len(TEXT_FORM) + 1 :].rsplit(":", 3)
+        packed = binascii.a2b_base64(signature, strict_mode=True)
+        digest = scheme(str, shingle=shingle, size=int(size), seed=int(seed)).unpack(packed)
+    except ValueError as error:
+        raise InputError(f"this MinHash digest is damaged: {error}") from None
+    if not all([0 <= slot < 2.0**62 for slot in memoryview(packed).cast("f")]):
+        raise InputError("this MinHash digest is damaged: a slot is out of range")
+    return digest

@@ -1,0 +1,1 @@
+"""The bucket store that every search stands on: key → ids."""

@@ -1,0 +1,48 @@
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+
+cdef struct Appended:
+    uint64_t key
+    uint32_t id
+    uint32_t previous  # 1 + the entry before it in its chain, or 0
+
+
+@cython.final
+cdef class Found:
+    cdef uint32_t *ids
+    cdef Py_ssize_t count
+    cdef uint8_t *seen
+    cdef Py_ssize_t room
+
+    cdef int restart(self, Py_ssize_t id_limit) except -1 nogil
+
+
+@cython.final
+cdef class ArrayStore:
+    cdef readonly object keys, offsets, ids
+    cdef readonly Py_ssize_t id_limit
+    cdef const uint64_t[::1] key_view
+    cdef const int64_t[::1] offset_view
+    cdef const uint32_t[::1] id_view
+
+    cdef uint32_t *directory
+    cdef int directory_shift
+    cdef uint64_t directory_size
+
+    cdef Appended *appended
+    cdef readonly Py_ssize_t appended_count
+    cdef Py_ssize_t appended_room
+    cdef uint32_t *chains
+
+    cdef uint8_t *tombstones
+    cdef Py_ssize_t tombstone_room
+    cdef readonly Py_ssize_t removed_count
+    cdef Found found
+
+    cdef int adopt(self, object keys, object offsets, object ids) except -1
+    cdef Py_ssize_t find(self, uint64_t key) noexcept nogil
+    cdef bint is_removed(self, uint32_t id) noexcept nogil
+    cdef int grow_buffer(self) except -1 nogil
+    cdef int append(self, uint32_t id, const uint64_t *keys, Py_ssize_t count) except -1 nogil
+    cdef void collect(self, const uint64_t *keys, Py_ssize_t count, Found found) noexcept nogil

@@ -1,0 +1,73 @@
+"""The `fuzzyhash` command: finds the subcommand, and turns failures into one line and exit 2."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from fuzzyhash import __version__
+from fuzzyhash.cli.terminal import FAILED, complain
+from fuzzyhash.errors import FuzzyHashError
+
+# Each is a module of this package with a `command`, imported only when it is run.
+COMMANDS = ("dedupe", "apply", "undo", "hash", "compare", "index", "spam", "knn")
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"fuzzyhash.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="fuzzyhash %(version)s")
+def fuzzyhash() -> None:
+    """Find near-duplicate text, binary data and vectors.
+
+    \b
+    Example:
+      fuzzyhash dedupe ./docs
+    """
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):  # `| head` ends us as it ends any other filter
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        status = fuzzyhash.main(prog_name="fuzzyhash", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = FAILED
+    except (click.Abort, KeyboardInterrupt):
+        # Clean-up has run on the way here. Dying of the signal does not wait for busy threads.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        raise
+    except (click.ClickException, FuzzyHashError, OSError, MemoryError) as error:
+        complain(_one_line(error))
+        status = FAILED
+        _discard_unwritable_output()
+    sys.exit(status)
+
+
+def _one_line(error: BaseException) -> str:
+    if isinstance(error, click.ClickException):
+        return " ".join(error.format_message().split())
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def _discard_unwritable_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would fail on it again at exit, with another status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

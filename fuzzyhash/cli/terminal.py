@@ -1,0 +1,82 @@
+"""What every command needs to talk to a person: safe text, messages, progress, exit statuses."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from fuzzyhash.progress import Progress, no_progress
+
+# Exit statuses, as for grep. A command returns one, and None counts as DONE.
+DONE, NO_MATCH, FAILED, TOO_LITTLE = range(4)
+
+
+def printable(text: object) -> str:
+    """Escape whatever would act on a terminal or cannot be written to one."""
+    text = str(text)
+    if not text.isprintable():
+        text = "".join(each if each.isprintable() else _escape(each) for each in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":  # a byte of a file name that is not UTF-8
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return ascii(character)[1:-1]
+
+
+def spreadsheet_cell(text: object) -> str:
+    """Make text printable, and keep a spreadsheet from running it as a formula."""
+    cell = printable(text)
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def readable_size(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 999.5 or unit == "TB":
+            break
+        size /= 1000
+    return f"{size:.{int(unit != 'B' and size < 99.95)}f} {unit}"
+
+
+def note(message: str) -> None:
+    """A summary or a remark, on standard error."""
+    click.echo(printable(message), err=True)
+
+
+def complain(message: str) -> None:
+    note(f"fuzzyhash: {message}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Show each stage on a terminal, and leave nothing behind."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+
+    from tqdm import tqdm
+
+    bars: dict[str, tqdm[Any]] = {}
+
+    def close() -> None:
+        while bars:
+            bars.popitem()[1].close()
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        if stage not in bars:
+            close()
+            bars[stage] = tqdm(desc=stage, total=total, unit="", leave=False, delay=0.2)
+        bars[stage].update(done - bars[stage].n)
+
+    try:
+        yield show
+    finally:
+        close()

@@ -1,0 +1,1 @@
+"""Folders, files and records in; text or bytes out."""

@@ -1,0 +1,33 @@
+"""Whether bytes are text, and if so what they say."""
+
+import codecs
+
+import cchardet
+
+SAMPLE = 8192  # bytes that decide between text and binary
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# Control bytes that text does not use. Bell to carriage return, end-of-file and escape it does.
+_CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
+
+
+def is_text(data: bytes) -> bool:
+    """The one place that sends a file to the text pipeline or to the binary one."""
+    sample = data[:SAMPLE]
+    if sample.startswith(_WIDE_MARKS):
+        sample = decode(sample).encode()
+    if b"\0" in sample:
+        return False
+    # A stray control byte turns up in real text; in random bytes one in eleven is one.
+    return 100 * (len(sample) - len(sample.translate(None, _CONTROLS))) <= len(sample)
+
+
+def encoding_of(data: bytes) -> str:
+    try:
+        return codecs.lookup(cchardet.detect(data)["encoding"] or "utf-8").name
+    except LookupError:  # the detector knows a few encodings that Python does not
+        return "latin-1"
+
+
+def decode(data: bytes) -> str:
+    return data.decode(encoding_of(data), "replace")

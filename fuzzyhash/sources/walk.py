@@ -1,0 +1,140 @@
+"""Find the files under some paths: each file once, in a fixed order, whatever links lead to it.
+
+A path that is named outright is followed even if it is a link or hidden. Links met inside a folder
+are not followed, so a walk neither loops nor leaves the tree that it was given.
+"""
+
+import fnmatch
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from fuzzyhash.errors import InputError
+
+STANDARD_INPUT = "-"
+# A folder that holds a file of this name is a quarantine, and is never walked into.
+QUARANTINE_JOURNAL = "fuzzyhash-journal.jsonl"
+
+
+class File(NamedTuple):
+    path: str  # as reached from the argument
+    size: int
+    modified_ns: int
+
+
+class Skipped(NamedTuple):
+    """An input that took no part. `failed` tells a fault from something with nothing to compare."""
+
+    id: object
+    reason: str
+    failed: bool = False
+
+
+class Walk:
+    def __init__(self, include: Sequence[str], exclude: Sequence[str], hidden: bool) -> None:
+        self.files: list[File] = []
+        self.skipped: list[Skipped] = []
+        self.links: list[str] = []  # every symbolic link that was met
+        self._included = _matcher(include) if include else None
+        self._excluded = _matcher(exclude) if exclude else None
+        self._hidden = hidden
+        self._seen: dict[tuple[int, int], str] = {}
+
+    def add(self, paths: Iterable[str | os.PathLike[str]]) -> list[File]:
+        """Walk more paths, and return the files that no earlier path led to."""
+        before = len(self.files)
+        for path in map(os.fspath, paths):
+            if path == STANDARD_INPUT:
+                self._add_file(path, os.fstat(0), named=True)
+                continue
+            try:
+                status = os.stat(path)
+            except OSError as error:
+                if not os.path.lexists(path):
+                    raise InputError(f"{path}: {error.strerror}") from None
+                self.skipped.append(unreadable(path, error))
+                continue
+            if os.path.islink(path.rstrip(os.sep)):
+                self.links.append(path.rstrip(os.sep))
+            if stat.S_ISDIR(status.st_mode):
+                self._add_tree(path, status)
+            else:
+                self._add_file(path, status, named=True)
+        return self.files[before:]
+
+    def _add_tree(self, top: str, status: os.stat_result) -> None:
+        # A stack, because a tree may be deeper than Python's recursion limit.
+        stack = self._entries(top, status)
+        while stack:
+            entry = stack.pop()
+            try:
+                status = entry.stat(follow_symlinks=False) if os.name != "nt" else os.lstat(entry)
+            except OSError as error:
+                self.skipped.append(unreadable(entry.path, error))
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                stack += self._entries(entry.path, status)
+            elif stat.S_ISLNK(status.st_mode):
+                self.links.append(entry.path)
+                self.skipped.append(Skipped(entry.path, "a symbolic link"))
+            elif not self._included or self._included(entry.path):
+                self._add_file(entry.path, status)
+
+    def _entries(self, folder: str, status: os.stat_result) -> list[os.DirEntry[str]]:
+        """What to visit in a folder, last first."""
+        if (identity := (status.st_dev, status.st_ino)) in self._seen:
+            return []
+        self._seen[identity] = folder
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            self.skipped.append(unreadable(folder, error))
+            return []
+        if QUARANTINE_JOURNAL in entries:
+            self.skipped.append(Skipped(folder, "a quarantine"))
+            return []
+        return [
+            entries[name]
+            for name in sorted(entries, reverse=True)
+            if (self._hidden or name[0] != ".")
+            and not (self._excluded and self._excluded(entries[name].path))
+        ]
+
+    def _add_file(self, path: str, status: os.stat_result, named: bool = False) -> None:
+        if not stat.S_ISREG(status.st_mode) and path != STANDARD_INPUT:
+            self.skipped.append(Skipped(path, "not a regular file", failed=named))
+        elif (identity := (status.st_dev, status.st_ino)) not in self._seen:
+            self._seen[identity] = path
+            self.files.append(File(path, status.st_size, status.st_mtime_ns))
+        elif os.path.realpath(path) != os.path.realpath(self._seen[identity]):
+            self.skipped.append(Skipped(path, f"a hard link to {self._seen[identity]}"))
+
+
+def walk(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    hidden: bool = False,
+) -> Walk:
+    """Raises InputError for a path that does not exist; other trouble is listed as skipped."""
+    found = Walk(include, exclude, hidden)
+    found.add(paths)
+    return found
+
+
+def unreadable(path: object, error: OSError) -> Skipped:
+    return Skipped(path, f"cannot be read: {error.strerror or error}", failed=True)
+
+
+def _matcher(globs: Sequence[str]) -> Callable[[str], object]:
+    """A glob matches a name, or the end of a path if it holds a slash, in any letter case."""
+    patterns = []
+    for glob in globs:
+        glob = glob.removeprefix("./").removeprefix("**/").rstrip("/")
+        patterns.append(("" if "/" in glob else "(?=[^/]*$)") + fnmatch.translate(glob))
+    search = re.compile(f"(?:^|/)(?:{'|'.join(patterns)})", re.IGNORECASE).search
+    return lambda path: search(path.replace(os.sep, "/"))

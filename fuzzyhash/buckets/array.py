@@ -11,6 +11,7 @@ makes a look-up O(1) for hashed keys, and a binary search for others.
 Any number of threads may read at once. A change needs the store to itself.
 """
 
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, prefetch

@@ -13,6 +13,7 @@ of a huge set keep their precision.
 import binascii
 from functools import lru_cache
 
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, mix
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme

@@ -5,6 +5,7 @@ hash of a shingle is the difference of two rolls `width` tokens apart, so its co
 on the width and no string is built. How the stream is cut into pieces does not matter.
 """
 
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, load64, lowest_bit, mix, popcount
 from cython.cimports.fuzzyhash.features.content import Content, view

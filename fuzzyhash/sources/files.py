@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterator
 from functools import cache, partial
 from io import BytesIO
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
+
+from xxhash import xxh3_128, xxh3_128_digest
 
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.sources.text import decode, encoding_of, is_text
@@ -14,6 +16,12 @@ from fuzzyhash.sources.walk import STANDARD_INPUT
 
 LARGE = 32 << 20  # a file past this size is never held whole
 CHUNK = 1 << 20
+
+
+class Document(NamedTuple):
+    content: Content
+    fingerprint: bytes  # as `fingerprint_file` gives
+    warning: str | None = None
 
 
 def open_file(path: str) -> BinaryIO:
@@ -37,15 +45,25 @@ def chunks_of(path: str) -> Iterator[bytes]:
         yield from iter(partial(file.read, CHUNK), b"")
 
 
-def read_file(path: str, *, raw: bool = False) -> Content:
+def fingerprint_file(path: str) -> bytes:
+    """A hash of the bytes on disk, which tells identical files and changed ones."""
+    hasher = xxh3_128()
+    for chunk in chunks_of(path):
+        hasher.update(chunk)
+    return hasher.digest()
+
+
+def read_document(path: str, *, raw: bool = False) -> Document:
     """Text if the file holds text, else bytes; always bytes if `raw`. Raises OSError."""
     with open_file(path) as file:
         large = file.seek(0, os.SEEK_END) > LARGE
         file.seek(0)
         data = file.read(CHUNK if large else -1)
-    if raw or not is_text(data):
-        return Chunked(False, partial(chunks_of, path)) if large else data
-    return Chunked(True, partial(_text_chunks, path)) if large else decode(data)
+    text = not raw and is_text(data)
+    if large:
+        chunks = partial(_text_chunks, path) if text else partial(chunks_of, path)
+        return Document(Chunked(text, chunks), fingerprint_file(path))
+    return Document(decode(data) if text else data, xxh3_128_digest(data))
 
 
 def _text_chunks(path: str) -> Iterator[str]:

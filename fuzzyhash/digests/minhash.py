@@ -200,7 +200,7 @@ class MinHashScheme(Scheme):
 
 @cython.cclass
 class MinHash(Digest):
-    """`compare` estimates the Jaccard similarity of two shingle sets; `distance` is 1 minus that."""
+    """`compare` estimates the Jaccard similarity of two sets; `distance` is 1 minus that."""
 
     def merge(self, other: object, /) -> Digest:
         """The digest of the union of the two sets."""
@@ -262,6 +262,6 @@ def parse(text: str) -> Digest | None:
         digest = scheme(str, shingle=shingle, size=int(size), seed=int(seed)).unpack(packed)
     except ValueError as error:
         raise InputError(f"this MinHash digest is damaged: {error}") from None
-    if not all([0 <= slot < 2.0**62 for slot in memoryview(packed).cast("f")]):
+    if not all(0 <= slot < 2.0**62 for slot in memoryview(packed).cast("f")):
         raise InputError("this MinHash digest is damaged: a slot is out of range")
     return digest

@@ -24,6 +24,12 @@ class Chunked(NamedTuple):
 Content = str | bytes | Chunked
 
 
+class TokenHashes(NamedTuple):
+    """Tokens that are hashed already, eight bytes each."""
+
+    packed: bytes
+
+
 class Shingle(NamedTuple):
     """A pipeline: `width` words, characters or bytes in a row, or the user's own tokens."""
 
@@ -61,12 +67,24 @@ class Shingle(NamedTuple):
     def conform(self, item: Any) -> str | bytes:
         """Return `item` as the shingler takes it: text, bytes, or packed token hashes."""
         if self.unit == "tokens":
+            if type(item) is TokenHashes:
+                return item.packed
             if isinstance(item, (str, *BINARY_TYPES)) or not _holds_tokens(item):
                 raise refusal(item, "str, bytes or an iterable of tokens")
             return hash_tokens(item)
         if not self.reads_text:
             return as_bytes(item)
         return item if isinstance(item, str) else as_bytes(item).decode("utf-8", "replace")
+
+    def pieces(self, content: Content) -> Iterator[tuple[str | bytes, bool]]:
+        """Conform `content` piece by piece, and say of each piece whether it is the last."""
+        if not isinstance(content, Chunked):
+            yield self.conform(content), True
+            return
+        text = TextJoiner()
+        for chunk in content.chunks():
+            yield text.push(chunk) if self.reads_text else as_bytes(chunk), False
+        yield self.conform(text.rest()), True
 
 
 WORDS = Shingle("words", 3)

@@ -1,0 +1,48 @@
+"""Hash each band of a MinHash signature to the key of its bucket."""
+
+import cython
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.memoryview import PyMemoryView_FromObject
+from cython.cimports.fuzzyhash.bits import load64, mix
+from cython.cimports.fuzzyhash.buckets.keys import bucket_key
+from cython.cimports.libc.stdint import uint32_t, uint64_t
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def write_band_keys(
+    signature: cython.p_const_uchar,
+    bands: cython.Py_ssize_t,
+    rows: cython.Py_ssize_t,
+    keys: cython.pointer[uint64_t],
+) -> cython.void:
+    band: cython.Py_ssize_t
+    pair: cython.Py_ssize_t
+    for band in range(bands):
+        slots: cython.p_const_uchar = signature + 4 * rows * band
+        hashed: uint64_t = 0
+        for pair in range(rows // 2):
+            hashed = mix(hashed ^ load64(slots + 8 * pair))
+        if rows & 1:
+            hashed = mix(hashed ^ cython.cast(cython.pointer[uint32_t], slots)[rows - 1])
+        keys[band] = bucket_key(band, hashed)
+
+
+def band_keys(
+    signatures: cython.const[cython.uchar][::1],
+    width: cython.Py_ssize_t,
+    bands: cython.Py_ssize_t,
+    rows: cython.Py_ssize_t,
+) -> object:
+    """Return `bands` uint64 keys for each signature of `width` bytes, one after another."""
+    if not (bands > 0 and rows > 0 and 4 * bands * rows <= width):
+        raise ValueError(f"{bands}×{rows} slots do not fit a signature of {width} bytes")
+    count: cython.Py_ssize_t = len(signatures) // width
+    packed: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * bands * count)
+    keys = cython.cast(cython.pointer[uint64_t], PyBytes_AS_STRING(packed))
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(count):
+            write_band_keys(cython.address(signatures[i * width]), bands, rows, keys + i * bands)
+    return PyMemoryView_FromObject(packed).cast("Q")

@@ -1,0 +1,1 @@
+"""The stages of dedupe, its groups and reports, and the quarantine."""

@@ -1,0 +1,72 @@
+"""The bucket store as a table of a `Database`, for an index that changes.
+
+A row is (key, id) in a tree without row ids: about 17 bytes. Keys are folded into the six bytes of
+SQLite's next smaller integer, so two of them share a bucket once in 10¹⁴ pairs. They travel as one
+JSON array, which costs one statement however many there are.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from fuzzyhash.buckets.database import Database
+
+# Below 2⁴⁷, and far from a power of two, so that small keys of different tables stay apart.
+FOLDED = "value % 130470131133881"
+
+
+class SqliteStore:
+    """Each call is a transaction, or part of the one that the caller has begun."""
+
+    def __init__(self, database: Database, table: str = "buckets") -> None:
+        self._database = database
+        self._table = table
+        self._in_buckets = f"FROM {table} WHERE key IN (SELECT {FOLDED} FROM json_each(?))"
+
+    @staticmethod
+    def schema(table: str = "buckets") -> str:
+        """The statement for the `Format` of a file that holds such a store."""
+        return (
+            f"CREATE TABLE {table} (key INTEGER, id INTEGER, PRIMARY KEY (key, id)) WITHOUT ROWID"
+        )
+
+    def add(self, id: int, keys: Sequence[int]) -> None:
+        self.add_many([(id, keys)])
+
+    def add_many(self, entries: Iterable[tuple[int, Sequence[int]]]) -> None:
+        """Add (id, keys) pairs in the order of their keys, which visits each page once."""
+        keys_by_id = ",".join(f'"{id}":{_array(keys)}' for id, keys in entries)
+        with self._database.writing() as connection:
+            connection.execute(
+                f"INSERT OR IGNORE INTO {self._table} SELECT {FOLDED}, CAST(id AS INTEGER) FROM "
+                "(SELECT entry.key AS id, each.value AS value "
+                " FROM json_each(?) AS entry, json_each(entry.value) AS each) ORDER BY 1, 2",
+                ("{" + keys_by_id + "}",),
+            )
+
+    def remove(self, id: int, keys: Sequence[int]) -> None:
+        with self._database.writing() as connection:
+            connection.execute(f"DELETE {self._in_buckets} AND id = ?", (_array(keys), id))
+
+    def gather(self, keys: Sequence[int]) -> list[int]:
+        with self._database.reading() as connection:
+            rows = connection.execute(f"SELECT DISTINCT id {self._in_buckets}", (_array(keys),))
+            return [id for (id,) in rows]
+
+    def count_shared(self, keys: Sequence[int]) -> dict[int, int]:
+        """For each id in the buckets of `keys`, the number of those buckets that it is in."""
+        with self._database.reading() as connection:
+            query = f"SELECT id, count(*) {self._in_buckets} GROUP BY id"
+            return dict(connection.execute(query, (_array(keys),)))
+
+    def present(self, keys: Sequence[int]) -> list[int]:
+        """Those of `keys` whose bucket holds an id, at a cost that ignores how many it holds."""
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                "SELECT value FROM json_each(?) WHERE EXISTS "
+                f"(SELECT 1 FROM {self._table} AS held WHERE held.key = {FOLDED})",
+                (_array(keys),),
+            )
+            return [key for (key,) in rows]
+
+
+def _array(keys: Sequence[int]) -> str:
+    return f"[{','.join(map(str, keys))}]"

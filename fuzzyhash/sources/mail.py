@@ -1,0 +1,106 @@
+"""What a reader sees of a mail message: its decoded body and the targets of its links.
+
+Headers and attachments are no part of that. No message is too broken to have a body.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from email.message import Message
+from email.parser import BytesParser
+from typing import NamedTuple, cast
+
+from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
+
+SAMPLE = 1 << 16  # bytes from the top of a file that tell whether it is mail
+
+# Stricter than "From ", with which a line of a body may start too.
+_ENVELOPE = re.compile(rb"From \S[^\r\n]{0,300} \d\d?:\d\d[^\r\n]{0,40}(?:\r\n?|\n)")
+_FIELD = re.compile(rb"([!-9;-~]+):")
+_MAIL_FIELDS = frozenset(
+    b"from to cc subject date received return-path delivered-to reply-to message-id mime-version "
+    b"content-transfer-encoding".split()
+)
+
+
+class Body(NamedTuple):
+    text: str
+    links: list[str]  # targets of HTML links; an address written out in the text stays there
+
+    def __str__(self) -> str:
+        return "\n".join([self.text, *self.links])
+
+
+def is_mbox(data: bytes) -> bool:
+    """Whether `data` starts as an mbox does, with an envelope line and a header."""
+    sample = _from_first_line(data[:SAMPLE])
+    envelope = _ENVELOPE.match(sample)
+    return bool(envelope and _FIELD.match(sample, envelope.end()))
+
+
+def is_mail(data: bytes) -> bool:
+    """Whether `data` starts as a message or an mbox does. The first SAMPLE bytes are enough."""
+    names = set()
+    for line in _from_first_line(data[:SAMPLE]).splitlines():
+        if field := _FIELD.match(line):
+            names.add(field[1].lower())
+        elif not names or not line.startswith((b" ", b"\t")):
+            break
+    return len(names & _MAIL_FIELDS) >= 2 or is_mbox(data)
+
+
+def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """The messages of an mbox, one at a time. `lines` keep their ends, as an open file's do."""
+    message: list[bytes] = []
+    for line in lines:
+        if len(message) > 1 and _ENVELOPE.match(message[-1]) and _FIELD.match(line):
+            if (finished := b"".join(message[:-1])).strip():
+                yield finished
+            del message[:-1]
+        message.append(line[1:] if line.startswith(b">From ") else line)
+    if message:
+        yield b"".join(message)
+
+
+def read_body(message: bytes) -> Body:
+    """The body of one message, with or without its envelope line."""
+    message = _from_first_line(message)
+    try:
+        return _visible(BytesParser().parsebytes(message))
+    except (RecursionError, TypeError, ValueError):
+        # The parser gives up on parts nested hundreds deep, and on some malformed parameters.
+        _, *source = re.split(rb"\n\r?\n", message, maxsplit=1)
+        return Body(decode_declared(b"".join(source), None), [])
+
+
+def _from_first_line(data: bytes) -> bytes:
+    """Undo what an editor may add on saving: a byte order mark, and blank lines at the top."""
+    if data.startswith(BYTE_ORDER_MARKS):
+        data = decode_declared(data, None).encode()
+    return data.lstrip()
+
+
+def _visible(part: Message) -> Body:
+    if part.is_multipart():
+        children = [
+            child
+            for child in cast("list[Message]", part.get_payload())
+            if child.get_content_disposition() != "attachment"
+        ]
+        if part.get_content_subtype() == "alternative":
+            # A mail reader shows the last one that it can; spam fills the others with decoys.
+            return next(filter(any, map(_visible, reversed(children))), Body("", []))
+        bodies = [_visible(child) for child in children]
+        text = "\n".join(body.text for body in bodies if body.text)
+        return Body(text, [link for body in bodies for link in body.links])
+
+    # A multipart comes here if its boundary is missing or wrong.
+    if part.get_content_maintype() not in ("text", "multipart"):
+        return Body("", [])
+    data = cast("bytes | None", part.get_payload(decode=True)) or b""
+    text = decode_declared(data, part.get_content_charset())
+    if part.get_content_subtype() != "html":
+        return Body(text.strip(), [])
+
+    from fuzzyhash.sources.html import visible_text_and_links  # plain mail never loads the parser
+
+    return Body(*visible_text_and_links(text))

@@ -19,6 +19,7 @@ from cython.cimports.fuzzyhash.bits import fold_product, mix
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import feed_shingles, start_shingles
+from cython.cimports.libc.math import log1p
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 
@@ -211,9 +212,14 @@ class MinHash(Digest):
     def cardinality(self) -> float:
         """Estimate the number of distinct shingles, within about 1/√size of it."""
         # Shingles reach a slot at a rate of n/size a round, and the slot holds the first arrival.
-        slots = memoryview(self.packed).cast("f")
-        waited = max(sum(slots), 1.0) / 2.0**ROUND_SHIFT
-        return max(1.0, len(slots) * max(len(slots) - 1, 1) / waited)
+        size: cython.Py_ssize_t = len(self.packed) // 4
+        waited: cython.double = 1e-12
+        for slot in memoryview(self.packed).cast("f"):
+            arrival: cython.double = slot / 2.0**ROUND_SHIFT
+            late: cython.double = max(arrival - _rounds(size), 0.0)
+            # After the rounds, arrivals are uniform and not exponential.
+            waited += arrival - late - size * log1p(-min(late / size, 0.999999))
+        return max(1.0, size * max(size - 1, 1) / waited)
 
     def containment(self, other: object, /) -> float:
         """Estimate the share of this set that is also in `other`.

@@ -72,7 +72,7 @@ def _safe_cut(
         description: uint64_t = _for_words[code]
         if not description & NEEDS_CONTEXT and not (description >> ORDER_SHIFT) & 255:
             return place
-    return wanted
+    return wanted if wanted >= 64 else 0
 
 
 @cython.cfunc

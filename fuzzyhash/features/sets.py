@@ -242,6 +242,12 @@ class SetMaker:
         finally:
             free(made.hashes)
 
+    def count_distinct(self, content: object, shingle: object) -> int:
+        made = cython.declare(ShingleSet)
+        self.make_any(content, shingle, cython.address(made))
+        free(made.hashes)
+        return made.count * (UINT64_MAX // made.ceiling)
+
 
 def shingle_hashes(content: object, shingle: object) -> list:
     """The distinct shingle hashes of `content`, in order of appearance."""

@@ -1,0 +1,94 @@
+"""`dedupe` and `pairs`, for documents that are in memory."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict, Unpack
+
+from fuzzyhash.duplicates.pipeline import find_duplicates
+from fuzzyhash.duplicates.resources import open_job
+from fuzzyhash.duplicates.results import Result, as_pairs, as_result, in_pair_order
+from fuzzyhash.duplicates.settings import Settings
+from fuzzyhash.errors import InputTypeError, OptionError
+from fuzzyhash.features.shingle import BINARY_TYPES, refusal
+from fuzzyhash.matches import Pair
+from fuzzyhash.sources.corpus import MemoryCorpus
+
+Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
+
+
+class Matching(TypedDict, total=False):
+    """What counts as a match. docs/dedupe.md describes each option."""
+
+    threshold: float | None
+    shingle: str | None
+    containment: bool
+    ignore_common: float | None
+    bands: int | None
+    rows: int | None
+
+
+def dedupe(
+    documents: Documents,
+    *,
+    keep: Literal["longest", "first"] = "longest",
+    against: Documents = (),
+    threads: int | None = None,
+    **matching: Unpack[Matching],
+) -> Result:
+    """Group near-duplicates around the documents to keep.
+
+    `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. Scores are
+    the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing in
+    `against` is ever a duplicate.
+    """
+    if keep not in ("longest", "first"):
+        raise OptionError(f"keep must be longest or first for documents in memory, not {keep!r}")
+    settings = Settings.checked(keep=keep, **matching)
+    corpus, references = _corpus(documents, against)
+    with open_job(corpus, settings, threads=threads) as job:
+        edges, survey = find_duplicates(job, corpus, references=references)
+        return as_result(edges, survey, corpus.ids, references)
+
+
+def pairs(
+    documents: Documents, *, threads: int | None = None, **matching: Unpack[Matching]
+) -> list[Pair]:
+    """Every pair that meets the threshold, with `a` before `b` in the input.
+
+    With `containment`, `a` is the one that stands inside `b`.
+    """
+    settings = Settings.checked(keep="first", pairs=True, **matching)
+    corpus, _ = _corpus(documents, ())
+    with open_job(corpus, settings, threads=threads) as job:
+        edges, _ = find_duplicates(job, corpus)
+    return as_pairs(in_pair_order(edges, directed=settings.containment), corpus.ids)
+
+
+def _corpus(documents: Documents, against: Documents) -> tuple[MemoryCorpus, int]:
+    ids, items = _ids_and_items(documents)
+    reference_ids, references = _ids_and_items(against)
+    if references:
+        ids, items = [*reference_ids, *ids], references + items
+    return MemoryCorpus(ids, items), len(references)
+
+
+def _ids_and_items(documents: Any) -> tuple[Sequence[Any], list[Any]]:
+    if isinstance(documents, (str, *BINARY_TYPES)):
+        raise InputTypeError(
+            f"expected a list or a mapping of documents, not one {type(documents).__name__}; "
+            "for the files of a folder, run `fuzzyhash dedupe FOLDER`"
+        )
+    if not isinstance(documents, Iterable):
+        raise refusal(documents, "a list or a mapping of documents")
+    ids: Sequence[Any]
+    if isinstance(documents, Mapping):
+        ids, items = list(documents), list(documents.values())
+    else:
+        items = documents if type(documents) is list else list(documents)
+        ids = range(len(items))
+    types = set(map(type, items))
+    if wrong := {each for each in types if not issubclass(each, (str, *BINARY_TYPES))}:
+        position = next(i for i, item in enumerate(items) if type(item) in wrong)
+        raise refusal(items[position], f"str or bytes as document {ids[position]!r}")
+    if memoryview in types:  # its length may count something other than bytes
+        items = [bytes(item) if isinstance(item, memoryview) else item for item in items]
+    return ids, items

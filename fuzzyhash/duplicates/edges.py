@@ -1,0 +1,31 @@
+"""Matches between positions, as arrays: a run may find many millions."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Edges(NamedTuple):
+    document: NDArray[np.uint32]
+    match: NDArray[np.uint32]  # earlier in keep order; with groups, the keeper
+    similarity: NDArray[np.float64]
+    estimated: NDArray[np.bool_]
+
+    @classmethod
+    def certain(cls, document: NDArray[Any], match: NDArray[Any], similarity: Any = 1.0) -> "Edges":
+        return cls(
+            document.astype(np.uint32),
+            match.astype(np.uint32),
+            np.full(len(document), similarity, np.float64),
+            np.zeros(len(document), bool),
+        )
+
+    @classmethod
+    def joined(cls, several: Iterable["Edges"]) -> "Edges":
+        none = cls.certain(np.empty(0), np.empty(0))
+        return cls(*map(np.concatenate, zip(none, *several, strict=True)))
+
+    def take(self, index: NDArray[Any]) -> "Edges":
+        return Edges(*(column[index] for column in self))

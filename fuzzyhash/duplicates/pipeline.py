@@ -1,0 +1,88 @@
+"""The stages of dedupe, in order. Where they run and keep their results is the `Job`'s business."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.check import Checker
+from fuzzyhash.duplicates.common import common_shingles
+from fuzzyhash.duplicates.copies import find_copies, with_copies_grouped, with_copies_paired
+from fuzzyhash.duplicates.edges import Edges
+from fuzzyhash.duplicates.job import Job, Task
+from fuzzyhash.duplicates.order import KeepOrder
+from fuzzyhash.duplicates.plan import Part, Plan, plan_from_bands, plan_one_crowd
+from fuzzyhash.duplicates.set_cache import SetCache
+from fuzzyhash.duplicates.settings import Settings
+from fuzzyhash.duplicates.shared_buckets import shared_buckets
+from fuzzyhash.duplicates.shelf import Arrays
+from fuzzyhash.duplicates.survey import Survey, survey
+from fuzzyhash.features.shingle import Content
+from fuzzyhash.sources.corpus import Corpus
+
+STEP = 1024  # documents checked between two chances for Ctrl-C
+
+
+class Outcome(NamedTuple):
+    edges: Edges
+    survey: Survey
+
+
+def find_duplicates(
+    job: Job, corpus: Corpus, *, references: int = 0, ages: NDArray[np.int64] | None = None
+) -> Outcome:
+    """The first `references` documents are protected. `ages` serve keep=newest and oldest."""
+    ignored = common_shingles(job, corpus)
+    surveyed = survey(job, corpus, ignored)
+    order = KeepOrder(job.settings, surveyed, references, ages)
+
+    originals = surveyed.whole("usable")
+    copies = find_copies(job, surveyed, order, originals)
+    originals[copies.copy] = False
+
+    if job.settings.containment:
+        plan = plan_one_crowd(np.flatnonzero(originals), order, corpus.sizes)
+    else:
+        bands = [f"band{band}" for band in range(job.settings.banding.bands)]
+        stores = shared_buckets(job, "finding candidates", surveyed, bands, originals)
+        for name in surveyed.names:
+            job.shelf.release(name, bands)
+        plan = plan_from_bands(stores, order, corpus.sizes)
+    edges = _check(job, corpus, plan, ignored)
+
+    if job.settings.pairs:
+        edges = with_copies_paired(edges, copies, references)
+    else:
+        edges = with_copies_grouped(edges, copies)
+    return Outcome(edges.take(edges.document >= references), surveyed)
+
+
+def _check(job: Job, corpus: Corpus, plan: Plan, ignored: bytes) -> Edges:
+    tasks = (
+        Task(
+            f"check-{number}",
+            len(part.positions),
+            check_part,
+            (job.share(corpus, part.positions), part, job.settings, ignored, job.task_memory),
+        )
+        for number, part in enumerate(plan.parts(job))
+    )
+    names = job.run("checking", len(plan.whole.positions), tasks)
+    return Edges.joined(
+        Edges(*(job.shelf.get(name, column) for column in Edges._fields)) for name in names
+    )
+
+
+def check_part(
+    corpus: Corpus, part: Part, settings: Settings, ignored: bytes, memory: int
+) -> Arrays:
+    def read(rows: list[int]) -> list[Content]:
+        return corpus.contents(part.positions[rows].tolist())
+
+    cache = SetCache(read, part.sizes, settings.shingle_for, ignored, memory // 2)
+    checker = Checker(part, cache, settings)
+    steps = (checker.visit(start, start + STEP) for start in range(0, len(part.positions), STEP))
+    return Edges.joined(
+        Edges(part.positions[documents], part.positions[matches], similarities, estimated)
+        for documents, matches, similarities, estimated in steps
+    )._asdict()

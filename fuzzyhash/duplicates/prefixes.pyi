@@ -1,0 +1,1 @@
+# Only the check kernel uses this module, through its .pxd.

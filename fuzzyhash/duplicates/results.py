@@ -1,0 +1,105 @@
+"""What `dedupe` and `pairs` return: edges between positions, told in the user's ids."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.edges import Edges
+from fuzzyhash.duplicates.survey import Survey
+from fuzzyhash.matches import Match, Pair
+from fuzzyhash.sources.walk import Skipped
+
+
+class Group(NamedTuple):
+    """A keeper and its duplicates, closest first. Each meets the threshold against the keeper."""
+
+    keep: Any
+    duplicates: list[Match]
+
+
+@dataclass(frozen=True)
+class Result:
+    groups: list[Group]  # in the input order of their keepers
+    kept: list[Any]  # every id that is not a duplicate, in input order
+    repeats: list[Group]  # those of `groups` whose keeper is an id of `against`
+    exact: frozenset[Any]  # duplicates whose content is identical to their keeper's
+    estimated: frozenset[Any]  # duplicates so large that their score comes from a sample
+    skipped: list[Skipped]  # inputs with nothing to compare; they are kept
+
+    def __repr__(self) -> str:
+        duplicates = sum(len(group.duplicates) for group in self.groups)
+        return (
+            f"<Result: {len(self.groups)} groups, {duplicates} duplicates, {len(self.kept)} kept>"
+        )
+
+
+def in_group_order(edges: Edges) -> Edges:
+    return edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
+
+
+def group_spans(edges: Edges) -> Iterator[tuple[int, int]]:
+    """Where each group starts and stops in edges that are in group order."""
+    starts = np.flatnonzero(np.diff(edges.match.astype(np.int64), prepend=-1))
+    return pairwise([*starts.tolist(), len(edges.match)])
+
+
+def in_pair_order(edges: Edges, *, directed: bool) -> Edges:
+    """Sorted, with `document` as a pair's `a`: the earlier input, unless pairs are `directed`."""
+    if not directed:
+        ends = edges.document, edges.match
+        edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))
+    return edges.take(np.lexsort((edges.match, edges.document)))
+
+
+def are_exact(edges: Edges, survey: Survey) -> NDArray[np.bool_]:
+    exact: NDArray[np.bool_] = edges.similarity == 1
+    for half in ("identity_high", "identity_low"):
+        exact[exact] = survey.at(half, edges.document[exact]) == survey.at(half, edges.match[exact])
+    return exact
+
+
+def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
+    kept = np.ones(total, bool)
+    kept[edges.document] = False
+    return kept
+
+
+def skipped_inputs(survey: Survey, ids: Sequence[Any]) -> list[Skipped]:
+    return [
+        Skipped(ids[position], reason, kind == "failed")
+        for position, kind, reason in survey.notes()
+        if kind != "warning"
+    ]
+
+
+def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int) -> Result:
+    edges = in_group_order(edges)
+    matches = list(map(Match, _named(edges.document, ids), edges.similarity.tolist()))
+    keepers = edges.match.tolist()
+    groups = [Group(ids[keepers[start]], matches[start:stop]) for start, stop in group_spans(edges)]
+    kept = kept_mask(edges, len(ids))
+    kept[:references] = False
+    return Result(
+        groups,
+        _named(np.flatnonzero(kept), ids),
+        groups[: len({keeper for keeper in keepers if keeper < references})],
+        frozenset(_named(edges.document[are_exact(edges, survey)], ids)),
+        frozenset(_named(edges.document[edges.estimated], ids)),
+        skipped_inputs(survey, ids),
+    )
+
+
+def as_pairs(edges: Edges, ids: Sequence[Any]) -> list[Pair]:
+    ends = _named(edges.document, ids), _named(edges.match, ids)
+    return list(map(Pair, *ends, edges.similarity.tolist()))
+
+
+def _named(positions: NDArray[Any], ids: Sequence[Any]) -> list[Any]:
+    numbers: list[int] = positions.tolist()
+    if isinstance(ids, range) and ids == range(len(ids)):
+        return numbers
+    return [ids[position] for position in numbers]

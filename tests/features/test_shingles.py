@@ -1,0 +1,89 @@
+"""Hashes stand for shingles: two inputs share a hash exactly where they share a shingle."""
+
+import random
+import unicodedata
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import fuzzyhash as fh
+from fuzzyhash.features.sets import shingle_hashes
+from fuzzyhash.features.shingle import Chunked, Shingle
+from tests import truth
+
+AWKWARD = (
+    "aAzZ09 _-\n\t\0\x1c\x85\xa0éÉßİıǰſΣςᾳﬁ½㍿ﷺ河流かｶﾞ한ㄱㅏ\u1100\u1161\u11a8กำุ่नि़्ொ\u0bc6\u0bbe"
+    "\u0301\u0323\u0316\u0345\u0338=\ufeff\ufe0f\u200d🙂𝐀𠀀\ud800"
+)
+texts = st.text(st.sampled_from(AWKWARD), max_size=40)
+spellings = st.sampled_from(["words:1", "words:2", "words:3", "chars:1", "chars:5"])
+
+
+def hashes(content, spelling):
+    return shingle_hashes(content, Shingle.parse(spelling))
+
+
+def assert_hashes_stand_for_shingles(contents, spelling):
+    names = {}
+    for content in contents:
+        distinct = list(dict.fromkeys(truth.shingles(content, spelling)))
+        for shingle, hashed in zip(distinct, hashes(content, spelling), strict=True):
+            assert names.setdefault(shingle, hashed) == hashed
+    assert len(set(names.values())) == len(names)
+
+
+@settings(max_examples=400)
+@given(texts, spellings)
+@example("ΐ a\u0316\u0301 e\u0301\u0316", "words:1")
+def test_text_follows_the_definition(text, spelling):
+    forms = [text, truth.fold(text), unicodedata.normalize("NFD", text), text.upper(), text[1:]]
+    assert_hashes_stand_for_shingles([*forms, text], spelling)  # again, once the table knows it
+
+
+@pytest.mark.parametrize("spelling", ["words:1", "words:3", "chars:4"])
+@pytest.mark.parametrize(
+    "alphabet", ["ab c", "abcdefghijklmnopqrstuvwxyz" * 4 + " ", "ß日 é", AWKWARD]
+)
+def test_long_text_is_the_same_wherever_blocks_fall(alphabet, spelling):
+    text = "".join(random.Random(1).choices(alphabet, k=5000))
+    assert_hashes_stand_for_shingles([" " * shift + text for shift in (0, 1, 7, 500)], spelling)
+
+
+def test_every_character_folds_as_unicodedata_says():
+    assigned = [chr(code) for code in range(0x20000) if unicodedata.category(chr(code)) != "Cn"]
+    text = " ".join(f"a{character}" for character in assigned if truth.fold(character) != character)
+    for _ in range(2):
+        assert_hashes_stand_for_shingles([text, truth.fold(text)], "words:1")
+
+
+@given(st.binary(max_size=30), st.sampled_from(["bytes:1", "bytes:3", "bytes:8"]))
+def test_bytes_follow_the_definition(data, spelling):
+    assert_hashes_stand_for_shingles([data, b"\0" + data, data * 300, data[1:]], spelling)
+
+
+@given(texts, spellings, st.integers(1, 5))
+def test_chunks_give_the_same_set(text, spelling, size):
+    data = text.replace("\ud800", "").encode() * 3
+    chunks = Chunked(True, lambda: (data[i : i + size] for i in range(0, len(data), size)))
+    assert hashes(chunks, spelling) == hashes(data.decode(), spelling)
+
+
+def test_one_endless_word_and_endless_marks():
+    word = "x" * 100_000
+    assert len({*hashes(f"{word} {word}y {word[1:]} {word}", "words:1")}) == 3
+    assert len(hashes("a" + "\u0301\u0323" * 100_000, "words:1")) == 1
+
+
+def test_text_and_bytes_share_no_hash():
+    assert not set(hashes("abcdefgh", "chars:3")) & set(hashes(b"abcdefgh", "bytes:3"))
+
+
+def test_emoji_do_not_all_become_one_word():
+    assert hashes("❤️ ☺️ ✌️", "words:3") != hashes("☠️ ☹️ ⚠️", "words:3")
+
+
+@pytest.mark.parametrize("spelling", ["words", "words:0", "words:33", "lines:3", "words:²", 3, ""])
+def test_bad_spellings_are_refused(spelling):
+    with pytest.raises(fh.OptionError, match="words:N"):
+        fh.minhash("text", shingle=spelling)

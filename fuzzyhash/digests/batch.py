@@ -35,7 +35,7 @@ class Digests(Sequence[Digest | None]):
     def __getitem__(self, row: int) -> Digest | None: ...
     @overload
     def __getitem__(self, row: slice) -> list[Digest | None]: ...
-    def __getitem__(self, row: int | slice) -> Digest | None | list[Digest | None]:
+    def __getitem__(self, row: int | slice) -> Digest | list[Digest | None] | None:
         if isinstance(row, slice):
             return [self[each] for each in range(len(self))[row]]
         if (scheme := self.schemes[row]) is None:

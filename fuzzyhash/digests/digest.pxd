@@ -1,3 +1,4 @@
+from fuzzyhash.bits cimport load64, popcount
 from fuzzyhash.features.content cimport Content
 
 
@@ -6,6 +7,8 @@ cdef class Scheme:
     cdef readonly dict settings
     cdef readonly Py_ssize_t width
     cdef readonly bint reads_text
+    cdef readonly bint whole_distances
+    cdef readonly double threshold  # the similarity from which two inputs match, by default
     cdef Py_ssize_t state_size
     cdef type digest_type
 
@@ -14,12 +17,31 @@ cdef class Scheme:
     cdef int finish(self, void *state, unsigned char *packed) noexcept nogil
     cdef double distance(self, const unsigned char *a, const unsigned char *b) noexcept nogil
     cdef double similarity(self, const unsigned char *a, const unsigned char *b) noexcept nogil
+    cdef double similarity_at(self, double distance) noexcept nogil
+    cdef void distances(
+        self, const unsigned char *a, const unsigned char *rows, Py_ssize_t count, double *out
+    ) noexcept nogil
+    cdef bint is_degenerate(self, const unsigned char *packed) noexcept nogil
 
     cpdef object conform(self, object item)
     cpdef Digest digest(self, object item)
     cpdef require(self, Scheme other)
     cdef Digest conclude(self, void *state, object content)
     cdef Digest wrap(self, bytes packed)
+
+
+cdef class BitsScheme(Scheme):  # the packed form is plain bits, in 1, 2 or 4 words
+    pass
+
+
+cdef inline int differing_bits(
+    const unsigned char *a, const unsigned char *b, Py_ssize_t width
+) noexcept nogil:
+    cdef int count = 0
+    cdef Py_ssize_t i
+    for i in range(width >> 3):
+        count += popcount(load64(a + 8 * i) ^ load64(b + 8 * i))
+    return count
 
 
 cdef class Digest:

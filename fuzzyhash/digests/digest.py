@@ -6,15 +6,18 @@ packed value with its scheme. An algorithm subclasses both; streaming, batches a
 written once, against `Scheme`.
 """
 
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.object import PyObject
+from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdlib import free
 
 from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError, NoDigestError
-from fuzzyhash.features.shingle import as_bytes
+from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
 
 # Below this many characters, giving up the GIL and taking it back costs more than it frees.
 WORTH_RELEASING = cython.declare(cython.Py_ssize_t, 4096)
@@ -24,6 +27,9 @@ WORTH_RELEASING = cython.declare(cython.Py_ssize_t, 4096)
 class Scheme:
     # An algorithm sets the attributes in digest.pxd and overrides the methods down to `format`.
     # Its state is `state_size` bytes without pointers, so that a stream can be copied.
+
+    def __cinit__(self):
+        self.threshold = 0.8
 
     @cython.cfunc
     @cython.nogil
@@ -59,7 +65,36 @@ class Scheme:
     @cython.nogil
     @cython.exceptval(check=False)
     def similarity(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
-        return 0
+        return self.similarity_at(self.distance(a, b))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def similarity_at(self, distance: cython.double) -> cython.double:
+        """Map a distance onto 0…1. It never rises as the distance grows."""
+        return 1 - distance
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distances(
+        self,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        out: cython.p_double,
+    ) -> cython.void:
+        """The distance from `a` to each of `count` packed forms that lie end to end."""
+        i: cython.Py_ssize_t
+        for i in range(count):
+            out[i] = self.distance(a, rows + i * self.width)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_degenerate(self, packed: cython.p_const_uchar) -> cython.bint:
+        """Whether the digest says too little about its input to count as a match in a search."""
+        return False
 
     @cython.ccall
     def conform(self, item: object) -> object:
@@ -69,6 +104,13 @@ class Scheme:
     def explain(self, failure: int) -> str:
         """Say why an input has no digest."""
         raise NotImplementedError
+
+    def to_bytes(self, packed: bytes) -> bytes:
+        return packed
+
+    def from_bytes(self, data: bytes) -> str:
+        """The text form of what `to_bytes` gave, for `parse` to check."""
+        return str(self.unpack(data))
 
     def format(self, packed: bytes) -> str:
         raise NotImplementedError
@@ -145,6 +187,38 @@ class Scheme:
         finally:
             free(contents)
 
+    def similarity_of(self, distance: cython.double) -> float:
+        return self.similarity_at(distance)
+
+    def rows_of_others(self, schemes: list) -> list:
+        """The positions in `schemes` that hold anything but this very object."""
+        items: cython.pointer[cython.pointer[PyObject]] = PySequence_Fast_ITEMS(schemes)
+        own = cython.cast(cython.pointer[PyObject], self)
+        return [i for i in range(len(schemes)) if items[i] != own]
+
+    def measure_into(
+        self,
+        queries: cython.const[cython.uchar][::1],
+        rows: cython.const[cython.uchar][::1],
+        out: cython.double[:, :],
+        similarities: cython.bint,
+    ) -> None:
+        """Set out[i, j] to the distance, or the similarity, of packed query i and packed row j."""
+        count: cython.Py_ssize_t = out.shape[1]
+        if len(queries) != out.shape[0] * self.width or len(rows) != count * self.width:
+            raise IndexError("the table does not fit the digests")
+        if count > 1 and out.strides[1] != cython.sizeof(cython.double):
+            raise IndexError("the table's rows are not contiguous")
+        i: cython.Py_ssize_t
+        j: cython.Py_ssize_t
+        with cython.nogil:
+            for i in range(out.shape[0] if count else 0):
+                line: cython.p_double = cython.address(out[i, 0])
+                query: cython.p_const_uchar = cython.address(queries[i * self.width])
+                self.distances(query, cython.address(rows[0]), count, line)
+                for j in range(count if similarities else 0):
+                    line[j] = self.similarity_at(line[j])
+
     def new_state(self) -> bytearray:
         state: bytearray = bytearray(self.state_size)
         self.start(PyByteArray_AS_STRING(state))
@@ -157,6 +231,43 @@ class Scheme:
         """The digest of the stream if it ended with `rest`. The stream can go on."""
         copy: bytearray = bytearray(state)
         return self.conclude(_state_of(self, copy), self.conform(rest) if rest else b"")
+
+
+@cython.cclass
+class BitsScheme(Scheme):
+    # The distance is the number of bits that differ. By chance half of them do.
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
+        return differing_bits(a, b, self.width)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def similarity_at(self, distance: cython.double) -> cython.double:
+        return max(0.0, 1 - distance / (4 * self.width))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distances(
+        self,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        out: cython.p_double,
+    ) -> cython.void:
+        width: cython.Py_ssize_t = self.width
+        i: cython.Py_ssize_t
+        for i in range(count):  # a constant width lets the compiler unroll each case
+            if width == 8:
+                out[i] = differing_bits(a, rows + 8 * i, 8)
+            elif width == 16:
+                out[i] = differing_bits(a, rows + 16 * i, 16)
+            else:
+                out[i] = differing_bits(a, rows + 32 * i, 32)
 
 
 @cython.cfunc
@@ -212,9 +323,26 @@ class Digest:
         """Similarity: 1.0 for equal digests, and about 0.0 for unrelated data."""
         return self.scheme.similarity(_bytes_of(self.packed), self.packed_of(other))
 
-    def distance(self, other: object, /) -> float:
+    def distance(self, other: object, /) -> object:
         """Distance in the algorithm's own unit; 0 for equal digests."""
-        return self.scheme.distance(_bytes_of(self.packed), self.packed_of(other))
+        apart: cython.double = self.scheme.distance(_bytes_of(self.packed), self.packed_of(other))
+        if self.scheme.whole_distances:
+            return cython.cast(cython.long, apart)
+        return apart
+
+    @classmethod
+    def from_bytes(cls, data: object, /, **options: object) -> Digest:
+        """Read what `bytes(digest)` gave. That holds no settings, so pass any but the defaults."""
+        from fuzzyhash.digests.methods import parse, scheme_for
+
+        if cls is Digest or not isinstance(data, BINARY_TYPES):
+            raise InputTypeError("give bytes to a digest's own class, as in Tlsh.from_bytes(data)")
+        return parse(scheme_for(cls.__name__.lower(), str, options).from_bytes(bytes(data)))
+
+    @property
+    def degenerate(self) -> bool:
+        """True if the input was too short or too uniform for a match to mean anything."""
+        return self.scheme.is_degenerate(_bytes_of(self.packed))
 
     @property
     def method(self) -> str:
@@ -226,6 +354,9 @@ class Digest:
 
     def __str__(self) -> str:
         return self.scheme.format(self.packed)
+
+    def __bytes__(self) -> bytes:
+        return self.scheme.to_bytes(self.packed)
 
     def __repr__(self) -> str:
         text = str(self)

@@ -6,7 +6,7 @@ from typing import Any, Protocol, cast
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 
-METHODS = ("minhash",)
+METHODS = ("minhash", "simhash", "tlsh", "nilsimsa", "ssdeep")
 
 
 class Algorithm(Protocol):

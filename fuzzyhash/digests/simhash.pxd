@@ -1,0 +1,18 @@
+from libc.stdint cimport uint64_t
+
+from fuzzyhash.digests.digest cimport BitsScheme
+from fuzzyhash.features.shingler cimport Shingler, Unit
+
+cdef struct Votes:
+    Shingler shingler
+    Py_ssize_t words  # of 64 bits each
+    bint any_cast
+    double sums[256]  # the weight for each bit, less the weight against it
+
+
+cdef class SimHashScheme(BitsScheme):  # packed in the order of the hex digits
+    cdef object shingle
+    cdef Unit unit
+    cdef Py_ssize_t shingle_width
+    cdef Py_ssize_t dimensions  # 0 unless the input is a dense vector
+    cdef uint64_t seed

@@ -1,0 +1,337 @@
+"""TLSH: a histogram of byte triplets, cut into four levels at its quartiles.
+
+Oliver, Cheng and Chen, "TLSH - A Locality Sensitive Hash" (2013); the standard variant, with 128
+buckets and a one-byte checksum, as release 4.12.1 computes it. It costs O(n) in constant memory.
+
+Six triplets of each five-byte window, and the checksum, go through three steps of a Pearson hash.
+Here the first two steps come from tables of byte pairs, several triplets to an entry, and the last
+is applied once, to the finished histograms. That leaves four look-ups for a byte in place of 21.
+"""
+
+import re
+
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
+import cython
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.digests.window import slide
+from cython.cimports.fuzzyhash.features.content import Content
+from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcpy, memset
+
+from fuzzyhash.digests.tlsh_tables import LENGTH_BOUNDS, PEARSON
+from fuzzyhash.errors import InputError
+
+THRESHOLD = 0.85  # a distance of 30
+CHANCE_DISTANCE = cython.declare(cython.double, 200)  # unrelated inputs of like length
+MIN_LENGTH = cython.declare(uint64_t, 50)
+MAX_LENGTH = cython.declare(uint64_t, LENGTH_BOUNDS[169])
+
+TOO_SHORT = cython.declare(cython.int, 1)
+TOO_UNIFORM = cython.declare(cython.int, 2)
+TOO_LONG = cython.declare(cython.int, 3)
+
+_PEARSON = cython.declare(cython.uchar[256], list(PEARSON))
+_LAST_STEP_INPUT = cython.declare(cython.uchar[128], [PEARSON.index(n) for n in range(128)])
+_LENGTH_BOUNDS = cython.declare(uint64_t[170], LENGTH_BOUNDS)
+_LENGTH_COSTS = cython.declare(cython.int[256], [length_distance(n, 0) for n in range(256)])
+_RATIO_COSTS = cython.declare(cython.int[16], [ratio_distance(n, 0) for n in range(16)])
+
+# Indexed by the newest byte and the one that lies 1, 2 or 3 before it. Byte k of an entry belongs
+# to the triplet that ends with byte k of the window, oldest first, so one xor serves them all.
+_PAIRS_1 = cython.declare(uint32_t[65536])
+_PAIRS_2 = cython.declare(uint16_t[65536])
+_PAIRS_3 = cython.declare(cython.uchar[65536])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _two_steps(salt: cython.int, pair: uint32_t) -> uint32_t:
+    return _PEARSON[_PEARSON[_PEARSON[salt] ^ pair >> 8] ^ pair & 255]
+
+
+@cython.cfunc
+def _fill_pair_tables() -> cython.void:
+    pair: uint32_t
+    for pair in range(65536):
+        # The xor will also put the pair's older byte on the checksum's part: cancel that.
+        checksum: uint32_t = _two_steps(0, pair) ^ pair & 255
+        _PAIRS_1[pair] = (
+            _two_steps(11, pair) | _two_steps(3, pair) << 8 | _two_steps(2, pair) << 16
+        ) | checksum << 24
+        _PAIRS_2[pair] = _two_steps(7, pair) | _two_steps(5, pair) << 8
+        _PAIRS_3[pair] = _two_steps(13, pair)
+
+
+_fill_pair_tables()
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _count(
+    opaque: cython.p_void, data: cython.p_const_uchar, count: cython.Py_ssize_t
+) -> cython.void:
+    state = cython.cast(cython.pointer[TlshState], opaque)
+    checksum: cython.size_t = state.checksum
+    older = cython.declare(uint32_t)
+    pair = cython.declare(uint16_t)
+    window: cython.p_const_uchar = data - 4
+    if state.window.position < 4:  # only whole windows count
+        window += 4 - state.window.position
+    end: cython.p_const_uchar = data + count - 4
+    while window < end:
+        memcpy(cython.address(older), window, 4)
+        memcpy(cython.address(pair), window + 3, 2)
+        newest: cython.size_t = pair & 0xFF00
+        first: cython.size_t = _PAIRS_1[pair] ^ older
+        second: cython.size_t = _PAIRS_2[newest + window[2]] ^ older
+        third: cython.size_t = _PAIRS_3[newest + window[1]] ^ older
+        # Each triplet has its own histogram, so that one count seldom waits for another.
+        state.counts[0][first & 255] += 1
+        state.counts[1][first >> 8 & 255] += 1
+        state.counts[2][first >> 16 & 255] += 1
+        state.counts[3][second & 255] += 1
+        state.counts[4][second >> 8 & 255] += 1
+        state.counts[5][third & 255] += 1
+        checksum = _PEARSON[first >> 24 ^ checksum]
+        window += 1
+    state.checksum = checksum
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_above(buckets: cython.pointer[int64_t], limit: int64_t) -> int64_t:
+    above: int64_t = 0
+    i: cython.Py_ssize_t
+    for i in range(128):
+        above += cython.cast(uint64_t, limit - buckets[i]) >> 63
+    return above
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _quantile(buckets: cython.pointer[int64_t], above: int64_t, most: int64_t) -> int64_t:
+    """The least value that at most `above` buckets exceed. Bisection beats sorting here."""
+    least: int64_t = 0
+    while least < most:
+        middle: int64_t = (least + most) >> 1
+        if _count_above(buckets, middle) <= above:
+            most = middle
+        else:
+            least = middle + 1
+    return least
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _pack_levels(
+    buckets: cython.pointer[int64_t], largest: int64_t, digest: cython.pointer[PackedTlsh]
+) -> cython.void:
+    upper: int64_t = _quantile(buckets, 32, largest)
+    median: int64_t = _quantile(buckets, 64, upper)
+    lower: int64_t = _quantile(buckets, 96, median)
+    digest.ratios[0] = 100 * lower // upper & 15
+    digest.ratios[1] = 100 * median // upper & 15
+    i: cython.Py_ssize_t
+    bit: cython.Py_ssize_t
+    for i in range(16):
+        low: cython.uint = 0
+        high: cython.uint = 0
+        for bit in range(8):
+            count: int64_t = buckets[8 * i + bit]
+            low |= ((count > lower) ^ (count > median) ^ (count > upper)) << bit
+            high |= (count > median) << bit
+        digest.low[i], digest.high[i] = low, high
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _distance(first: cython.p_const_uchar, second: cython.p_const_uchar) -> cython.int:
+    a = cython.cast(cython.pointer[PackedTlsh], first)
+    b = cython.cast(cython.pointer[PackedTlsh], second)
+    return (
+        (a.checksum != b.checksum)
+        + _LENGTH_COSTS[(a.length - b.length) & 255]
+        + _RATIO_COSTS[(a.ratios[0] - b.ratios[0]) & 15]
+        + _RATIO_COSTS[(a.ratios[1] - b.ratios[1]) & 15]
+        + body_distance(a, b)
+    )
+
+
+@cython.cclass
+class TlshScheme(Scheme):
+    def __init__(self) -> None:
+        self.method = "tlsh"
+        self.settings = {}
+        self.digest_type = Tlsh
+        self.width = cython.sizeof(PackedTlsh)
+        self.state_size = cython.sizeof(TlshState)
+        self.whole_distances = True
+        self.threshold = THRESHOLD
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def start(self, state: cython.p_void) -> cython.void:
+        memset(state, 0, self.state_size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def absorb(
+        self,
+        state: cython.p_void,
+        content: cython.pointer[cython.const[Content]],
+        last: cython.bint,
+    ) -> cython.int:
+        counted = cython.cast(cython.pointer[TlshState], state)
+        counted.length += content.length
+        if counted.length <= MAX_LENGTH:
+            slide(cython.address(counted.window), content, _count, state)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def finish(self, state: cython.p_void, packed: cython.p_uchar) -> cython.int:
+        counted = cython.cast(cython.pointer[TlshState], state)
+        if not MIN_LENGTH <= counted.length <= MAX_LENGTH:
+            return TOO_SHORT if counted.length < MIN_LENGTH else TOO_LONG
+        buckets = cython.declare(int64_t[128])
+        largest: int64_t = 0
+        i: cython.Py_ssize_t
+        triplet: cython.Py_ssize_t
+        for i in range(128):
+            total: int64_t = 0
+            for triplet in range(6):
+                total += counted.counts[triplet][_LAST_STEP_INPUT[i]]
+            buckets[i] = total
+            largest = max(largest, total)
+        if _count_above(buckets, 0) <= 64:
+            return TOO_UNIFORM
+        digest = cython.cast(cython.pointer[PackedTlsh], packed)
+        _pack_levels(buckets, largest, digest)
+        i = 0
+        while counted.length > _LENGTH_BOUNDS[i]:
+            i += 1
+        digest.checksum, digest.length = counted.checksum, i
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
+        return _distance(a, b)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def similarity_at(self, distance: cython.double) -> cython.double:
+        return max(0.0, CHANCE_DISTANCE - distance) / CHANCE_DISTANCE
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distances(
+        self,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        out: cython.p_double,
+    ) -> cython.void:
+        query = cython.declare(cython.uchar[36])  # a copy, which writing to `out` cannot change
+        memcpy(query, a, cython.sizeof(PackedTlsh))
+        i: cython.Py_ssize_t
+        for i in range(count):
+            out[i] = _distance(query, rows + i * cython.sizeof(PackedTlsh))
+
+    def explain(self, failure: int) -> str:
+        if failure == TOO_SHORT:
+            return f"too short for TLSH, which needs {MIN_LENGTH} bytes"
+        if failure == TOO_LONG:
+            return f"too long for TLSH, which takes at most {MAX_LENGTH:,} bytes"
+        return "too little variety for TLSH"
+
+    def to_bytes(self, packed: bytes) -> bytes:
+        digest = cython.cast(cython.pointer[PackedTlsh], cython.cast(cython.p_uchar, packed))
+        spelled = cython.declare(cython.uchar[35])
+        memset(spelled, 0, 35)
+        spelled[0], spelled[1] = _swap_digits(digest.checksum), _swap_digits(digest.length)
+        spelled[2] = digest.ratios[0] << 4 | digest.ratios[1]
+        i: cython.int
+        for i in range(128):
+            level = digest.low[i >> 3] >> (i & 7) & 1 | (digest.high[i >> 3] >> (i & 7) & 1) << 1
+            spelled[34 - (i >> 2)] |= level << 2 * (i & 3)
+        return spelled[:35]
+
+    def from_bytes(self, data: bytes) -> str:
+        return "T1" + data.hex().upper()
+
+    def format(self, packed: bytes) -> str:
+        return self.from_bytes(self.to_bytes(packed))
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _swap_digits(byte: cython.uchar) -> cython.uchar:
+    return byte << 4 | byte >> 4
+
+
+@cython.cfunc
+def _pack(spelled: cython.p_const_uchar) -> bytes:
+    digest = cython.declare(PackedTlsh)
+    memset(cython.address(digest), 0, cython.sizeof(PackedTlsh))
+    digest.checksum, digest.length = _swap_digits(spelled[0]), _swap_digits(spelled[1])
+    digest.ratios[0], digest.ratios[1] = spelled[2] >> 4, spelled[2] & 15
+    i: cython.int
+    for i in range(128):
+        level: cython.int = spelled[34 - (i >> 2)] >> 2 * (i & 3)
+        digest.low[i >> 3] |= (level & 1) << (i & 7)
+        digest.high[i >> 3] |= (level >> 1 & 1) << (i & 7)
+    return cython.cast(cython.p_char, cython.address(digest))[: cython.sizeof(PackedTlsh)]
+
+
+@cython.cclass
+class Tlsh(Digest):
+    """`compare` falls from 1.0 at distance 0 to 0.0 at distance 200."""
+
+    def distance(self, other: object, /, *, length: cython.bint = True) -> int:
+        """The TLSH distance. With `length=False`, a difference in length costs nothing."""
+        ours: cython.p_const_uchar = self.packed
+        theirs: cython.p_const_uchar = self.packed_of(other)
+        apart: cython.int = _distance(ours, theirs)
+        return apart if length else apart - length_distance(ours[1], theirs[1])
+
+
+_SCHEME = cython.declare(Scheme, TlshScheme())
+
+
+def scheme(input_type: object) -> Scheme:
+    return _SCHEME
+
+
+def tlsh(data: object) -> Digest:
+    """Digest bytes, or a str as UTF-8. Under 50 bytes, or with little variety, there is none."""
+    return _SCHEME.digest(data)
+
+
+def parse(text: str) -> Digest | None:
+    """Read a digest with or without `T1`. Return None if `text` is not meant as one."""
+    if text.upper() == "TNULL":
+        raise InputError("TNULL is not a digest: it stands for an input that has no TLSH")
+    if not re.fullmatch("[Tt]1[0-9A-Fa-f]*|[0-9A-Fa-f]{65,}", text):
+        return None
+    digits = text[2:] if text[0] in "Tt" else text
+    if len(digits) != 70:
+        raise InputError(
+            f"this TLSH digest is cut short, damaged or not the standard variant: "
+            f"it has {len(digits)} hex digits, not 70"
+        )
+    spelled: bytes = bytes.fromhex(digits)
+    return _SCHEME.wrap(_pack(spelled))

@@ -1,0 +1,165 @@
+"""MinHash signatures, `pairs`, `dedupe` and the command, beside the MinHash libraries."""
+
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from functools import cache, partial
+from pathlib import Path
+
+import fuzzyhash as fh
+from benchmarks.inputs import docs_folders, docs_texts, megabytes, records
+from benchmarks.minhash_peers import PEERS, SIZE, WIDTH, gaoya_index, shingle
+from benchmarks.timing import FUZZYHASH, US, process, race
+from fuzzyhash.parallel import thread_count
+from tests import truth
+
+SHINGLE = f"words:{WIDTH}"
+
+
+@cache
+def true_scores() -> dict[tuple[int, int], float]:
+    """Every pair of the docs corpus at 0.4 or more, by an exact join in plain Python."""
+    sets = [set(map(hash, truth.shingles(text, SHINGLE))) for text in docs_texts()]
+    holders, scores = defaultdict(list), {}
+    for b, shingles in enumerate(sets):
+        for a, shared in Counter(a for each in shingles for a in holders[each]).items():
+            if (score := shared / (len(sets[a]) + len(shingles) - shared)) >= 0.4:
+                scores[a, b] = score
+        for each in shingles:
+            holders[each].append(b)
+    return scores
+
+
+def quality(threshold: float, name: str, found: list) -> str:
+    found, scores = {pair[:2] for pair in found}, true_scores()
+    wanted = {pair for pair, score in scores.items() if score >= threshold}
+    near = {pair for pair in wanted if scores[pair] < threshold + 0.05}
+    return (
+        f"recall {len(found & wanted) / len(wanted):.1%} of {len(wanted)}, "
+        f"{len(found & near) / len(near):.1%} of {len(near)} near; {len(found - wanted)} false"
+    )
+
+
+def recall() -> None:
+    for threshold in (0.5, 0.6, 0.7, 0.8, 0.9):
+        found = fh.pairs(docs_texts(), threshold=threshold, shingle=SHINGLE)
+        print(f"  at {threshold}: {quality(threshold, US, found)}")
+
+
+def signatures() -> None:
+    from FastSketchLSH import FastSimilaritySketch
+    from rensa import RMinHash
+
+    texts = docs_texts()
+    ready = [shingle(text) for text in texts]
+    from_shingles = {
+        "rensa, ready shingles": lambda: RMinHash.digest_matrix_from_token_sets(ready, SIZE, 1),
+        "FastSketchLSH, ready shingles": lambda: FastSimilaritySketch(SIZE, 1).batch(ready),
+    }
+    rivals = {
+        US: lambda: fh.digest_many(texts, shingle=SHINGLE, threads=1),
+        "gaoya": lambda: gaoya_index(texts, 0.8),
+    }
+    rate = {"amount": megabytes(texts), "unit": "MB"}
+    race("texts → signatures, one thread", rivals | from_shingles, **rate)
+    ours = {US: lambda: fh.digest_many(ready, threads=1)}
+    race("token lists → signatures, one thread", ours | from_shingles, **rate)
+
+
+def _library(title: str, texts: list[str], threshold: float, width: int, **options) -> None:
+    settings = {"threshold": threshold, "shingle": f"words:{width}", "threads": 1}
+    rivals = {
+        "fh.pairs": partial(fh.pairs, texts, **settings),
+        "fh.dedupe": lambda: fh.dedupe(texts, **settings) and None,
+        **{name: partial(peer, texts, threshold, width) for name, peer in PEERS.items()},
+    }
+    race(f"{title} at {threshold}, one thread", rivals, amount=megabytes(texts), unit="MB", **options)
+
+
+def library() -> None:
+    def remark(name: str, found: list | None) -> str:
+        return quality(0.8, name, found) if found else ""
+
+    _library("the docs corpus", docs_texts(), 0.8, WIDTH, remark=remark)
+
+
+def other_texts() -> None:
+    for name, title in [("sms-spam", "SMS"), ("reuters21578", "news"), ("udhr", "532 languages")]:
+        for threshold in (0.3, 0.8):
+            _library(title, [row["text"] for row in records(name)], threshold, 3, patience=1.5)
+
+
+def command() -> None:
+    folders = docs_folders()
+    for threads in sorted({1, thread_count(None)}):
+        limits = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(threads))
+        ours = process(*FUZZYHASH, "dedupe", *folders, "--shingle", SHINGLE, "--threads", threads)
+        scripts = {
+            f"script on {peer}": process(
+                sys.executable, "-m", "benchmarks.minhash_peers", peer, *folders, **limits
+            )
+            for peer in ("gaoya", "rensa", "FastSketchLSH")
+        }
+        race(f"the whole command on the docs corpus, {threads} threads", {US: ours, **scripts})
+    with tempfile.TemporaryDirectory() as folder:
+        for number, path in enumerate(sorted(folders[0].rglob("*.txt"))[:20]):
+            shutil.copy(path, Path(folder, f"{number}.txt"))
+        rivals = {
+            US: process(*FUZZYHASH, "dedupe", folder),
+            "import datasketch": process(sys.executable, "-c", "import datasketch"),
+        }
+        race("the whole command on 20 files", rivals, rounds=10)
+
+
+def short_texts(count: int, copies: float = 0.1, length: int = 20) -> list[str]:
+    """Made-up messages, of which a share are an earlier one with its last word changed."""
+    chance = random.Random(0)
+    vocabulary = [f"{chance.getrandbits(24):x}" for _ in range(50_000)]
+    texts: list[str] = []
+    for _ in range(count):
+        if texts and chance.random() < copies:
+            texts.append(f"{chance.choice(texts).rpartition(' ')[0]} {chance.choice(vocabulary)}")
+        else:
+            texts.append(" ".join(chance.choices(vocabulary, k=length)))
+    return texts
+
+
+def print_memory(rival: str, count: int = 1_000_000) -> None:
+    def kilobytes(field: str) -> int:
+        return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0])
+
+    run = fh.dedupe if rival == US else partial(PEERS[rival], threshold=0.8, width=3)
+    run(short_texts(100))
+    texts = short_texts(count)
+    before = kilobytes("VmRSS")
+    run(texts)
+    print(f"  {rival:<12}{(kilobytes('VmHWM') - before) * 1024 / count:>7.0f} bytes a document")
+
+
+def memory() -> None:
+    print("peak memory beyond the texts, a million short texts at 0.8")
+    for rival in (US, "rensa"):
+        script = f"from benchmarks.suites.dedupe import print_memory; print_memory({rival!r})"
+        print(process(sys.executable, "-c", script)().decode(), end="")
+
+
+def scaling() -> None:
+    writer = truth.Writer()
+    base, footer = writer.text(200), writer.text(170)
+    cases = {
+        "short texts": short_texts(1_000_000),
+        "copies of one text": [base] * 200_000,
+        "one-word variants of one text": [writer.edited(base, 1) for _ in range(50_000)],
+        "texts that share a footer": [f"{writer.text(31)} {footer}" for _ in range(50_000)],
+    }
+    for title, texts in cases.items():
+        rivals = {
+            f"{count:,}": partial(fh.dedupe, texts[:count], threads=1)
+            for count in (len(texts) // 10, len(texts))
+        }
+        race(title, rivals, patience=10)
+
+
+CASES = [recall, signatures, library, other_texts, command, memory, scaling]

@@ -1,0 +1,88 @@
+"""Work on a checkout with nothing but Python and a C compiler.
+
+    python3 run.py dedupe corpora/docs    any fuzzyhash command
+    python3 run.py test [pytest options]
+    python3 run.py lint
+    python3 run.py bench [SUITE[.CASE] ...]
+
+Each installs what it needs into .venv and rebuilds the kernels that have changed.
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has checked
+    sys.exit("fuzzyhash needs Python 3.11 or later")
+
+import tomllib
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def requirements(extras: list[str]) -> set[str]:
+    found = set()
+    for extra in extras:
+        for requirement in PROJECT["project"]["optional-dependencies"][extra]:
+            name, _, nested = requirement.rstrip("]").partition("[")
+            found |= requirements(nested.split(",")) if name == "fuzzyhash" else {requirement}
+    return found
+
+
+def python(*arguments: str, folder: Path | None = ROOT, quiet: bool = False) -> None:
+    """Run the environment's Python, and exit as it does if it fails."""
+    done = subprocess.run(
+        [PYTHON, *arguments],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": str(ROOT)},
+        stdin=subprocess.DEVNULL if quiet else None,
+        capture_output=quiet,
+    )
+    if done.returncode:
+        if quiet:
+            sys.stderr.buffer.write(done.stdout + done.stderr)
+        sys.exit(done.returncode)
+
+
+def set_up(*extras: str) -> None:
+    record = VENV / "installed.txt"
+    if not record.exists():
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        record.touch()
+    installed = set(record.read_text().splitlines())
+    wanted = {*PROJECT["build-system"]["requires"], *PROJECT["project"]["dependencies"]}
+    wanted |= requirements(list(extras))
+    if not wanted <= installed:
+        print("Installing into .venv and compiling; this takes a minute or two.", file=sys.stderr)
+        python("-m", "pip", "install", *sorted(wanted), quiet=True)
+        record.write_text("\n".join(sorted(wanted | installed)))
+    python("setup.py", "build_ext", "--inplace", quiet=True)
+
+
+def main(task: str = "--help", *arguments: str) -> None:
+    if task == "test":
+        set_up("test", *(["oracles"] if os.environ.get("FUZZYHASH_ORACLES") else []))
+        python("-m", "pytest", *arguments)
+    elif task == "lint":
+        set_up("test", "lint")
+        python("-m", "ruff", "check")
+        python("-m", "ruff", "format", "--check")
+        python("-m", "mypy")
+    elif task == "bench":
+        set_up("bench")
+        python("-m", "benchmarks", *arguments)
+    else:
+        set_up()
+        python("-m", "fuzzyhash", task, *arguments, folder=None)
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

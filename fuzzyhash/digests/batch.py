@@ -28,6 +28,23 @@ class Digests(Sequence[Digest | None]):
         self.schemes: list[Scheme | None] = [None] * count
         self.reasons: dict[int, str] = {}
 
+    @classmethod
+    def of(cls, digests: Iterable[Digest | None]) -> "Digests":
+        """Pack digests of one scheme, so that `distance_many` need not do so at every call."""
+        if isinstance(digests, (str, Mapping, *BINARY_TYPES)) or not isinstance(digests, Iterable):
+            raise refusal(digests, "a list of digests")
+        listed = digests if type(digests) is list else list(digests)
+        first = next((digest for digest in listed if digest is not None), None)
+        if first is None:
+            return cls(len(listed), 0)
+        if not isinstance(first, Digest):
+            raise refusal(first, "digests, as parse or digest_many gives them")
+        packed = cls(len(listed), first.scheme.width)
+        packed.schemes = [first.scheme] * len(listed)
+        for row in first.scheme.pack_into(listed, packed.packed):
+            packed.schemes[row] = None
+        return packed
+
     def __len__(self) -> int:
         return len(self.schemes)
 

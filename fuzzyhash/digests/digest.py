@@ -15,6 +15,7 @@ from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memcpy
 
 from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError, NoDigestError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
@@ -104,6 +105,9 @@ class Scheme:
     def explain(self, failure: int) -> str:
         """Say why an input has no digest."""
         raise NotImplementedError
+
+    def require_length(self, length: int) -> None:
+        """Raise NoDigestError at once if no input of this many bytes has a digest."""
 
     def to_bytes(self, packed: bytes) -> bytes:
         return packed
@@ -195,6 +199,20 @@ class Scheme:
         items: cython.pointer[cython.pointer[PyObject]] = PySequence_Fast_ITEMS(schemes)
         own = cython.cast(cython.pointer[PyObject], self)
         return [i for i in range(len(schemes)) if items[i] != own]
+
+    def pack_into(self, digests: list, packed: bytearray) -> list:
+        """Lay digests of this scheme end to end, and return the positions that hold None."""
+        if len(packed) != len(digests) * self.width:
+            raise IndexError("the buffer does not fit the digests")
+        out: cython.p_char = PyByteArray_AS_STRING(packed)
+        missing: list = []
+        i: cython.Py_ssize_t
+        for i in range(len(digests)):
+            if (digest := digests[i]) is None:
+                missing.append(i)
+            else:
+                memcpy(out + i * self.width, _comparable(self, digest), self.width)
+        return missing
 
     def measure_into(
         self,
@@ -293,6 +311,20 @@ def _absorb(scheme: Scheme, state: cython.p_void, item: object, last: cython.bin
         return scheme.absorb(state, cython.address(content), last)
 
 
+@cython.cfunc
+@cython.inline
+def _comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
+    if not isinstance(other, Digest):
+        raise InputTypeError(
+            f"expected a Digest, not {type(other).__name__}; make one with "
+            f"{scheme.method}(data) or parse(text)"
+        )
+    digest: Digest = cython.cast(Digest, other)
+    if digest.scheme is not scheme:
+        scheme.require(digest.scheme)
+    return _bytes_of(digest.packed)
+
+
 _MADE_HERE = cython.declare(object, object())
 
 
@@ -309,15 +341,7 @@ class Digest:
     @cython.cfunc
     def packed_of(self, other: object) -> cython.p_const_uchar:
         """The packed form of `other`, once it is known to be comparable with this digest."""
-        if not isinstance(other, Digest):
-            raise InputTypeError(
-                f"expected a Digest, not {type(other).__name__}; make one with "
-                f"{self.scheme.method}(data) or parse(text)"
-            )
-        digest: Digest = cython.cast(Digest, other)
-        if digest.scheme is not self.scheme:
-            self.scheme.require(digest.scheme)
-        return _bytes_of(digest.packed)
+        return _comparable(self.scheme, other)
 
     def compare(self, other: object, /) -> float:
         """Similarity: 1.0 for equal digests, and about 0.0 for unrelated data."""

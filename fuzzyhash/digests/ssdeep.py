@@ -19,7 +19,7 @@ from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memchr, memcmp, memcpy, memset
 
-from fuzzyhash.errors import InputError
+from fuzzyhash.errors import InputError, NoDigestError
 
 THRESHOLD = 0.8  # a score of 80
 MAX_LENGTH = cython.declare(uint64_t, 192 * 2**30)
@@ -43,7 +43,7 @@ def _rolling_value(window: cython.p_const_uchar) -> uint32_t:
     i: cython.uint
     for i in range(7):
         weighted += (i + 2) * window[i]
-        shifted = shifted << 5 ^ window[i]
+        shifted ^= cython.cast(uint32_t, window[i]) << 5 * (6 - i)
     return weighted + shifted
 
 
@@ -325,6 +325,10 @@ class SsdeepScheme(Scheme):
 
     def explain(self, failure: int) -> str:
         return f"too long for ssdeep, which takes at most {MAX_LENGTH:,} bytes"
+
+    def require_length(self, length: int) -> None:
+        if length > MAX_LENGTH:
+            raise NoDigestError(self.explain(1))
 
     def to_bytes(self, packed: bytes) -> bytes:
         return self.format(packed).encode()

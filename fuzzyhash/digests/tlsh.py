@@ -19,7 +19,7 @@ from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.digests.tlsh_tables import LENGTH_BOUNDS, PEARSON
-from fuzzyhash.errors import InputError
+from fuzzyhash.errors import InputError, NoDigestError
 
 THRESHOLD = 0.85  # a distance of 30
 CHANCE_DISTANCE = cython.declare(cython.double, 200)  # unrelated inputs of like length
@@ -257,6 +257,10 @@ class TlshScheme(Scheme):
         if failure == TOO_LONG:
             return f"too long for TLSH, which takes at most {MAX_LENGTH:,} bytes"
         return "too little variety for TLSH"
+
+    def require_length(self, length: int) -> None:
+        if length > MAX_LENGTH:
+            raise NoDigestError(self.explain(TOO_LONG))
 
     def to_bytes(self, packed: bytes) -> bytes:
         digest = cython.cast(cython.pointer[PackedTlsh], cython.cast(cython.p_uchar, packed))

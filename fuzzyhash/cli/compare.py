@@ -1,0 +1,189 @@
+"""`fuzzyhash compare`: how alike two files or digests are, by one method or by all."""
+
+import filecmp
+import os
+import sys
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import click
+
+from fuzzyhash.cli.options import format_option
+from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE, printable
+from fuzzyhash.digests.digest import Digest
+from fuzzyhash.digests.methods import METHODS, parse, scheme_for
+from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
+from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.walk import STANDARD_INPUT
+
+STATUSES = {"identical": DONE, "similar": DONE, "different": NO_MATCH, "unknown": TOO_LITTLE}
+
+
+class Side(NamedTuple):
+    """One argument: a digest, or the path at which its content can be read."""
+
+    label: str
+    source: Digest | str
+
+
+class Finding(NamedTuple):
+    method: str
+    threshold: float
+    verdict: str
+    similarity: float | None = None
+    distance: float | None = None
+    reason: str | None = None
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    help="Use only this kind of digest.  [default: all, side by side]",
+)
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="T",
+    help="The least similarity, up to 1, that counts as similar.  [default: each method's own]",
+)
+@click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
+@format_option("table", "json")
+def command(
+    a: str,
+    b: str,
+    method: str | None,
+    threshold: float | None,
+    shingle: str | None,
+    output_format: str,
+) -> int:
+    """Say how alike two files or digests are.
+
+    A and B are each a file, a digest, or - for standard input. Exits with 0 if they are similar, 1
+    if not, and 3 if there is too little to judge. Where all methods are shown, MinHash decides.
+
+    \b
+    Example:
+      fuzzyhash compare draft.txt final.txt
+    """
+    if threshold is not None:
+        share("threshold", threshold)
+    if a == b == STANDARD_INPUT:
+        raise OptionError("only one of A and B can be standard input")
+    with ExitStack() as cleanup:
+        sides = _side(a, cleanup), _side(b, cleanup)
+        plans = _plans(sides, method, shingle)
+        identical = _identical(*(side.source for side in sides))
+        findings = [_judge(sides, *plan, threshold, identical) for plan in plans.items()]
+    if output_format == "json":
+        _print_json(a, b, findings)
+    else:
+        _print_table(findings)
+    return STATUSES[findings[0].verdict]
+
+
+def _side(argument: str, cleanup: ExitStack) -> Side:
+    if os.path.isfile(argument) and argument != STANDARD_INPUT:
+        return Side(argument, argument)
+    if os.path.isdir(argument):
+        raise InputError(f"{argument} is a folder; to search folders, run fuzzyhash dedupe")
+    if argument == STANDARD_INPUT or _is_pipe(argument):
+        return Side(argument, _saved_copy(argument, cleanup))
+    if os.path.exists(argument):
+        raise InputError(f"{argument} is not a regular file")
+    try:
+        return Side("the digest", parse(argument))
+    except InputError as error:
+        raise InputError(f"there is no such file, and {error}") from None
+
+
+def _is_pipe(path: str) -> bool:
+    """Whether this is a shell's `<(command)`. A named FIFO may never be written to."""
+    return path.startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stdin")) and os.path.exists(path)
+
+
+def _saved_copy(path: str, cleanup: ExitStack) -> str:
+    """A pipe can be read only once, and each method reads for itself."""
+    import shutil
+    import tempfile
+
+    copy = os.path.join(cleanup.enter_context(tempfile.TemporaryDirectory()), "input")
+    with click.open_file(path, "rb") as pipe, open(copy, "wb") as file:
+        shutil.copyfileobj(pipe, file)
+    return copy
+
+
+def _plans(
+    sides: tuple[Side, Side], method: str | None, shingle: str | None
+) -> dict[str, dict[str, Any]]:
+    """The methods to use, each with its options. A digest brings its own."""
+    options = {"shingle": shingle} if shingle is not None else {}
+    for _, source in sides:
+        if isinstance(source, Digest):
+            settings = source.settings
+            if method not in (None, source.method):
+                raise IncompatibleError(f"that digest is of {source.method}, not of {method}")
+            if options:
+                source.scheme.require(scheme_for(source.method, str, settings | options))
+            return {source.method: settings}
+    if method:
+        return {method: options}
+    return {
+        each: options if "shingle" in scheme_for(each, str, {}).settings else {} for each in METHODS
+    }
+
+
+def _identical(a: Digest | str, b: Digest | str) -> bool:
+    if isinstance(a, Digest) or isinstance(b, Digest):
+        return False
+    return os.path.getsize(a) > 0 and filecmp.cmp(a, b, shallow=False)
+
+
+def _judge(
+    sides: tuple[Side, Side],
+    method: str,
+    options: dict[str, Any],
+    threshold: float | None,
+    identical: bool,
+) -> Finding:
+    threshold = threshold or scheme_for(method, str, {}).threshold
+    try:
+        a, b = (_digest(side, method, options) for side in sides)
+    except NoDigestError as error:
+        verdict = "identical" if identical else "unknown"
+        return Finding(method, threshold, verdict, reason=str(error))
+    if a.settings != b.settings and all(isinstance(side.source, str) for side in sides):
+        return Finding(method, threshold, "different", reason="one is text and the other binary")
+    similarity = a.compare(b)
+    verdict = "identical" if identical else "similar" if similarity >= threshold else "different"
+    return Finding(method, threshold, verdict, similarity, a.distance(b))
+
+
+def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:
+    label, source = side
+    try:
+        digest = source if isinstance(source, Digest) else digest_file(source, method, **options)
+    except NoDigestError as error:
+        raise NoDigestError(f"{label}: {error}") from None
+    if digest.degenerate:
+        raise NoDigestError(f"{label}: too short or too uniform to tell")
+    return digest
+
+
+def _print_table(findings: list[Finding]) -> None:
+    print(f"{'method':<8}  {'similarity':>10}  {'threshold':>9}  {'distance':>8}  verdict")
+    for method, threshold, verdict, similarity, distance, reason in findings:
+        alike = "-" if similarity is None else f"{similarity:.3f}"
+        apart = "-" if distance is None else f"{round(distance, 3):g}"
+        remark = f" ({printable(reason)})" if reason else ""
+        print(f"{method:<8}  {alike:>10}  {threshold:>9.3f}  {apart:>8}  {verdict}{remark}")
+
+
+def _print_json(a: str, b: str, findings: list[Finding]) -> None:
+    import json
+
+    methods = [finding._asdict() for finding in findings]
+    json.dump({"a": a, "b": b, "verdict": findings[0].verdict, "methods": methods}, sys.stdout)
+    print()

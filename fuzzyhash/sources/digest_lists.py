@@ -1,0 +1,70 @@
+"""Lists of named digests, as the `tlsh` and `ssdeep` commands write and read them.
+
+An ssdeep list has a header, and then `digest,"name"` lines. A TLSH list has `digest⇥name` lines,
+and the other methods borrow that form.
+"""
+
+import os
+import re
+from typing import NamedTuple
+
+from fuzzyhash.digests.digest import Digest
+from fuzzyhash.digests.methods import parse
+from fuzzyhash.errors import InputError
+from fuzzyhash.sources.walk import Skipped
+
+SSDEEP_HEADER = "ssdeep,1.1--blocksize:hash:hash,filename"
+
+_IGNORED = r'[\s,;"]*($|#|ssdeep[,;\t"]+1\.[01]--)'  # empty rows, comments, headers
+_ENTRY = r'\s*"?(?P<digest>[^\s,;"]*)"? *(?P<separator>[\t,;]?)(?P<name>.*)'
+
+
+class DigestList(NamedTuple):
+    entries: list[tuple[str, Digest]]  # name and digest; a bare digest is its own name
+    skipped: list[Skipped]  # lines that hold no digest; all but TNULL count as failed
+
+
+def list_header(method: str) -> str | None:
+    return SSDEEP_HEADER if method == "ssdeep" else None
+
+
+def list_line(name: str, digest: Digest) -> str:
+    """Neither format can escape a line break, so the caller must have."""
+    if "\n" in name or "\r" in name:
+        raise InputError(f"a list of digests cannot hold the name {name!r}")
+    if digest.method == "ssdeep":
+        escaped = name.replace('"', '\\"')
+        return f'{digest},"{escaped}"'
+    return f"{digest}\t{name}"
+
+
+def read_list(path: str | os.PathLike[str]) -> DigestList:
+    """Read a list of any method, or `-`. Raises OSError, or InputError if it is not a list."""
+    from fuzzyhash.sources.files import open_file  # writing a list needs neither of these
+    from fuzzyhash.sources.text import decode
+
+    with open_file(os.fspath(path)) as file:
+        lines = re.split("\r\n?|\n", decode(file.read()))
+    ignored, entry = re.compile(_IGNORED).match, re.compile(_ENTRY).match
+    listed = DigestList([], [])
+    for number, line in enumerate(lines, 1):
+        if ignored(line) or not (parts := entry(line)):
+            continue
+        name = _name(parts["separator"], parts["name"]) or parts["digest"]
+        try:
+            listed.entries.append((name, parse(parts["digest"])))
+        except InputError as error:
+            failed = parts["digest"].upper() != "TNULL"
+            listed.skipped.append(Skipped(f"{path}, line {number}", str(error), failed))
+    if not listed.entries and (fault := next((s for s in listed.skipped if s.failed), None)):
+        raise InputError(f"{fault.id}: {fault.reason}; each line should start with a digest")
+    return listed
+
+
+def _name(separator: str, rest: str) -> str:
+    if separator == "\t":  # the tlsh command quotes nothing
+        return rest.rstrip("\t")
+    rest = rest.strip().rstrip(",;")
+    if len(rest) > 1 and rest[0] == rest[-1] == '"':
+        return rest[1:-1].replace('\\"', '"')
+    return rest

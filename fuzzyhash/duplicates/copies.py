@@ -22,7 +22,7 @@ class Copies(NamedTuple):
 def find_copies(job: Job, survey: Survey, order: KeepOrder, usable: NDArray[np.bool_]) -> Copies:
     stores = shared_buckets(job, "finding copies", survey, ["identity_high"], usable)
     positions = np.concatenate([store.ids for store in stores])
-    kinds = [survey.at("identity_high", positions), survey.at("identity_low", positions)]
+    kinds = list(survey.fingerprints(positions).T)
     if job.settings.pairs:  # references are not compared, so one cannot stand in for a new document
         kinds.append((positions < order.references).astype(np.uint64))
     by_order = order.argsort(positions)

@@ -55,13 +55,6 @@ def in_pair_order(edges: Edges, *, directed: bool) -> Edges:
     return edges.take(np.lexsort((edges.match, edges.document)))
 
 
-def are_exact(edges: Edges, survey: Survey) -> NDArray[np.bool_]:
-    exact: NDArray[np.bool_] = edges.similarity == 1
-    for half in ("identity_high", "identity_low"):
-        exact[exact] = survey.at(half, edges.document[exact]) == survey.at(half, edges.match[exact])
-    return exact
-
-
 def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
     kept = np.ones(total, bool)
     kept[edges.document] = False
@@ -83,11 +76,12 @@ def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int)
     groups = [Group(ids[keepers[start]], matches[start:stop]) for start, stop in group_spans(edges)]
     kept = kept_mask(edges, len(ids))
     kept[:references] = False
+    exact = (survey.fingerprints(edges.document) == survey.fingerprints(edges.match)).all(axis=1)
     return Result(
         groups,
         _named(np.flatnonzero(kept), ids),
         groups[: len({keeper for keeper in keepers if keeper < references})],
-        frozenset(_named(edges.document[are_exact(edges, survey)], ids)),
+        frozenset(_named(edges.document[exact], ids)),
         frozenset(_named(edges.document[edges.estimated], ids)),
         skipped_inputs(survey, ids),
     )

@@ -56,6 +56,10 @@ class Survey:
             values[inside] = block[positions[inside] - start]
         return values
 
+    def fingerprints(self, positions: NDArray[Any]) -> NDArray[np.uint64]:
+        """A row of two words for each position."""
+        return np.column_stack([self.at(f"identity_{half}", positions) for half in ("high", "low")])
+
     def notes(self) -> Iterator[tuple[int, str, str]]:
         """(position, "failed" or "skipped" or "warning", reason), in order."""
         for name in self.names:

@@ -3,9 +3,11 @@
 from cpython.object cimport PyObject
 
 cdef extern from "Python.h":
-    void *PyUnicode_DATA(object text)
-    int PyUnicode_KIND(object text)
-    bint PyUnicode_IS_ASCII(object text)
+    bint PyUnicode_CheckExact(PyObject *item)
+    bint PyUnicode_IS_ASCII(PyObject *text)
+    void *PyUnicode_DATA(PyObject *text)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject *text)
+    int PyUnicode_KIND(PyObject *text)
 
 
 cdef struct Content:
@@ -16,9 +18,9 @@ cdef struct Content:
 
 
 cdef inline Content view(object item) except *:
+    cdef PyObject *owner = <PyObject *>item
     if isinstance(item, str):
         return Content(
-            <unsigned char *>PyUnicode_DATA(item), len(<str>item), PyUnicode_KIND(item),
-            <PyObject *>item,
+            <unsigned char *>PyUnicode_DATA(owner), len(<str>item), PyUnicode_KIND(owner), owner
         )
-    return Content(<bytes?>item, len(<bytes>item), 1, <PyObject *>item)
+    return Content(<bytes?>item, len(<bytes>item), 1, owner)

@@ -7,7 +7,12 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringA
 from cython.cimports.cpython.object import PyObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.bits import fold_product, load64, mix, prefetch
-from cython.cimports.fuzzyhash.features.content import PyUnicode_DATA, PyUnicode_IS_ASCII
+from cython.cimports.fuzzyhash.features.content import (
+    PyUnicode_CheckExact,
+    PyUnicode_DATA,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_IS_ASCII,
+)
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
@@ -64,17 +69,19 @@ def hash_tokens(tokens: object) -> bytes:
     hashes = cython.cast(cython.pointer[uint64_t], PyBytes_AS_STRING(packed))
     items: cython.pointer[cython.pointer[PyObject]] = PySequence_Fast_ITEMS(tokens)
     i: cython.Py_ssize_t
+    for i in range(min(count, 24)):
+        prefetch(items[i])
     for i in range(count):
         # Tokens lie all over the heap, and waiting for them is most of the cost.
-        ahead = cython.cast(cython.p_char, items[min(i + 12, count - 1)])
+        ahead = cython.cast(cython.p_char, items[min(i + 24, count - 1)])
         prefetch(ahead)
         prefetch(ahead + 64)
-        token = cython.cast(object, items[i])
-        if type(token) is str and PyUnicode_IS_ASCII(token):
+        token: cython.pointer[PyObject] = items[i]  # borrowed: counting a reference is a write
+        if PyUnicode_CheckExact(token) and PyUnicode_IS_ASCII(token):
             data = cython.cast(cython.p_uchar, PyUnicode_DATA(token))
-            hashes[i] = _hash_bytes(data, len(cython.cast(str, token)))
+            hashes[i] = _hash_bytes(data, PyUnicode_GET_LENGTH(token))
         else:
-            hashes[i] = _hash_token(token)
+            hashes[i] = _hash_token(cython.cast(object, token))
             if len(tokens) != count:  # that call may have run Python code
                 raise RuntimeError("the tokens changed while they were being hashed")
             items = PySequence_Fast_ITEMS(tokens)

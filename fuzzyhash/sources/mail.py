@@ -32,17 +32,22 @@ class Body(NamedTuple):
 
 def is_mbox(data: bytes) -> bool:
     """Whether `data` starts as an mbox does, with an envelope line and a header."""
-    sample = _from_first_line(data[:SAMPLE])
+    sample = from_first_line(data[:SAMPLE])
     envelope = _ENVELOPE.match(sample)
     return bool(envelope and _FIELD.match(sample, envelope.end()))
 
 
-def is_mail(data: bytes) -> bool:
-    """Whether `data` starts as a message or an mbox does. The first SAMPLE bytes are enough."""
+def is_mail(data: bytes, *, likely: bool = False) -> bool:
+    """Whether `data` starts as a message or an mbox does. The first SAMPLE bytes are enough.
+
+    That takes two well-known headers or, where mail is `likely`, one and then a blank line.
+    """
     names = set()
-    for line in _from_first_line(data[:SAMPLE]).splitlines():
+    for line in from_first_line(data[:SAMPLE]).splitlines():
         if field := _FIELD.match(line):
             names.add(field[1].lower())
+        elif likely and not line and (names & _MAIL_FIELDS or b"content-type" in names):
+            return True
         elif not names or not line.startswith((b" ", b"\t")):
             break
     return len(names & _MAIL_FIELDS) >= 2 or is_mbox(data)
@@ -63,23 +68,24 @@ def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 def read_body(message: bytes) -> Body:
     """The body of one message, with or without its envelope line."""
-    message = _from_first_line(message)
+    message = from_first_line(message)
     try:
-        return _visible(BytesParser().parsebytes(message))
+        return visible_body(BytesParser().parsebytes(message))
     except (RecursionError, TypeError, ValueError):
         # The parser gives up on parts nested hundreds deep, and on some malformed parameters.
         _, *source = re.split(rb"\n\r?\n", message, maxsplit=1)
         return Body(decode_declared(b"".join(source), None), [])
 
 
-def _from_first_line(data: bytes) -> bytes:
+def from_first_line(data: bytes) -> bytes:
     """Undo what an editor may add on saving: a byte order mark, and blank lines at the top."""
     if data.startswith(BYTE_ORDER_MARKS):
         data = decode_declared(data, None).encode()
     return data.lstrip()
 
 
-def _visible(part: Message) -> Body:
+def visible_body(part: Message) -> Body:
+    """The body of a message that is parsed already, or of one of its parts."""
     if part.is_multipart():
         children = [
             child
@@ -88,8 +94,8 @@ def _visible(part: Message) -> Body:
         ]
         if part.get_content_subtype() == "alternative":
             # A mail reader shows the last one that it can; spam fills the others with decoys.
-            return next(filter(any, map(_visible, reversed(children))), Body("", []))
-        bodies = [_visible(child) for child in children]
+            return next(filter(any, map(visible_body, reversed(children))), Body("", []))
+        bodies = [visible_body(child) for child in children]
         text = "\n".join(body.text for body in bodies if body.text)
         return Body(text, [link for body in bodies for link in body.links])
 

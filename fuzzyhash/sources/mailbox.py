@@ -1,0 +1,101 @@
+"""Messages wherever they are kept: in a file each, in an mbox, in a Maildir, or as plain text."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from email.message import Message
+from functools import cache
+from itertools import chain
+from typing import BinaryIO
+
+from fuzzyhash.errors import InputTypeError
+from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
+from fuzzyhash.sources import mail
+from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
+from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, unreadable, walk
+
+LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its attachments
+
+
+def read_message(message: object) -> mail.Body:
+    """The body of mail, or all of anything else that is text."""
+    if isinstance(message, Message):
+        return mail.visible_body(message)
+    if not isinstance(message, (str, *BINARY_TYPES)):
+        raise InputTypeError(
+            f"a message must be bytes, a str or an email Message, not {type(message).__name__}; "
+            "for the content of a file, pass path.read_bytes()"
+        )
+    data = as_bytes(message[:LONGEST])
+    if mail.is_mail(data, likely=True):
+        return mail.read_body(data)
+    if isinstance(message, str):
+        return mail.Body(message[:LONGEST], [])
+
+    from fuzzyhash.sources.text import decode, is_text  # mail seldom needs the detector loaded
+
+    return mail.Body(decode(data) if is_text(data) else "", [])
+
+
+class Mailboxes:
+    """The (id, message) pairs under some paths. What cannot be read is added to `skipped`.
+
+    An id is a path, followed by `:N` for the Nth of several messages in a file. With `lines`, each
+    line is a message. Raises InputError at once for a path that does not exist.
+    """
+
+    def __init__(self, paths: Iterable[str], *, lines: bool = False) -> None:
+        named = list(paths)
+        found = walk(named)
+        in_maildir = cache(_is_maildir)
+        self.skipped: list[Skipped] = found.skipped
+        self.paths = [
+            file.path
+            for file in found.files
+            # A server keeps its own files at the top of a Maildir, and unfinished mail in tmp.
+            if file.path in named or not in_maildir(_above_tmp(os.path.dirname(file.path)))
+        ]
+        self._split = _lines if lines else _messages
+
+    def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
+        for path in self.paths:
+            try:
+                piped = path == STANDARD_INPUT
+                with nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as file:
+                    yield from self._split(path, file)
+            except OSError as error:
+                self.skipped.append(unreadable(path, error))
+
+
+def _is_maildir(folder: str) -> bool:
+    return all(os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new"))
+
+
+def _above_tmp(folder: str) -> str:
+    parent, name = os.path.split(folder)
+    return parent if name == "tmp" else folder
+
+
+def _lines(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
+    text = decode_declared(file.read(), None).replace("\r\n", "\n").replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield f"{path}:{number}", line
+
+
+def _messages(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
+    top = file.read(LONGEST)
+    if not mail.is_mbox(top):
+        while path == STANDARD_INPUT and file.read(LONGEST):
+            pass  # a mail server takes a pipe that is closed early for a failed delivery
+        yield path, top
+        return
+    top += file.read() if top.startswith(BYTE_ORDER_MARKS) else file.readline()
+    messages = mail.split_mbox(chain(mail.from_first_line(top).splitlines(keepends=True), file))
+    first, second = next(messages), next(messages, None)
+    if second is None:
+        yield path, first
+        return
+    for number, message in enumerate(chain([first, second], messages), 1):
+        yield f"{path}:{number}", message

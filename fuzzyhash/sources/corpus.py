@@ -1,18 +1,27 @@
 """A corpus: documents that can be read again by position, in any order and from any thread."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+import sys
+import threading
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
 from fuzzyhash.features.shingle import Content, as_bytes
-from fuzzyhash.sources.files import read_document
+from fuzzyhash.sources.failures import CHANGED
+from fuzzyhash.sources.files import Document
+from fuzzyhash.sources.reader import Outcome, Reader
 from fuzzyhash.sources.walk import File, Skipped, unreadable
 
 FINGERPRINT_BYTES = 16
-KEPT_IN_MEMORY = 256 << 20  # files of up to this size in all are read from disk only once
+KEPT_IN_MEMORY = 512 << 20
+_IDS_AT_ONCE = 1024
+_NOTHING = Document("", bytes(FINGERPRINT_BYTES))
 
 
 class Batch(NamedTuple):
@@ -59,32 +68,147 @@ def fingerprint(content: object) -> bytes:
 
 
 class FileCorpus:
-    def __init__(self, files: Sequence[File], *, raw: bool = False) -> None:
+    """Files, of which up to `memory` bytes of content are kept so as to be read only once.
+
+    A file that is not what `read` found comes back empty from `contents`, and so matches nothing.
+    It is then listed in `changed`.
+    """
+
+    def __init__(
+        self, files: Sequence[File], *, raw: bool = False, memory: int = KEPT_IN_MEMORY
+    ) -> None:
         self.files = files
         self.ids = [file.path for file in files]
         self.sizes = np.array([file.size for file in files], np.int64)
-        self._raw = raw
-        self._kept: dict[int, Content] = {}
-        self._keeps = self.sizes.sum() <= KEPT_IN_MEMORY
+        self.changed: dict[int, Skipped] = {}
+        self._reader = Reader(files, raw=raw)
+        self._seen: list[bytes | None] = [None] * len(files)
+        self._kept: dict[int, Document] = {}
+        self._room = memory
+        # Plain files are quick to read again, so they are not to crowd out the others.
+        self._keeps_plain = self._reader.plain_size <= memory // 2
+        self._lock = threading.Lock()
 
     def read(self, positions: Sequence[int]) -> Batch:
-        batch = Batch([], b"", {}, {})
-        fingerprints = []
+        fresh = self._read_unkept(positions)
+        contents, fingerprints, skipped, warnings = [], [], {}, {}
         for position in positions:
-            try:
-                content, identity, warning = read_document(self.ids[position], raw=self._raw)
-            except OSError as error:
-                content, identity, warning = "", bytes(FINGERPRINT_BYTES), None
-                batch.skipped[position] = unreadable(self.ids[position], error)
-            batch.contents.append(content)
-            fingerprints.append(identity)
-            if warning:
-                batch.warnings[position] = warning
-            if self._keeps:
-                self._kept[position] = content
-        return batch._replace(fingerprints=b"".join(fingerprints))
+            document = fresh[position] if position in fresh else self._kept[position]
+            if isinstance(document, OSError):
+                skipped[position] = unreadable(self.ids[position], document)
+                document = _NOTHING
+            elif document.warning:
+                warnings[position] = document.warning
+            contents.append(document.content)
+            fingerprints.append(document.fingerprint)
+            self._seen[position] = document.fingerprint
+        self._keep(fresh)
+        return Batch(contents, b"".join(fingerprints), skipped, warnings)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
-        if self._keeps:
-            return [self._kept[position] for position in positions]
-        return self.read(positions).contents
+        again: dict[int, Document] = {}
+        for position, document in self._read_unkept(positions).items():
+            if isinstance(document, OSError) or document.fingerprint != self._seen[position]:
+                self.changed[position] = Skipped(self.ids[position], CHANGED, failed=True)
+                document = _NOTHING
+            again[position] = document
+        return [(again.get(at) or self._kept[at]).content for at in positions]
+
+    def _read_unkept(self, positions: Sequence[int]) -> dict[int, Outcome]:
+        missing = [position for position in dict.fromkeys(positions) if position not in self._kept]
+        return dict(zip(missing, self._reader.read(missing), strict=True)) if missing else {}
+
+    def _keep(self, outcomes: dict[int, Outcome]) -> None:
+        documents = {
+            position: outcome
+            for position, outcome in outcomes.items()
+            if type(outcome) is Document and (self._keeps_plain or self._reader.costly[position])
+        }
+        size = sum(sys.getsizeof(document.content) for document in documents.values())
+        with self._lock:
+            if size <= self._room:
+                self._room -= size
+                self._kept.update(documents)
+
+
+class LazyIds(Sequence[object]):
+    """Ids that are made when they are asked for. `take` makes many at less cost."""
+
+    def __init__(self, count: int, take: Callable[[Sequence[int]], list[object]]) -> None:
+        self._positions = range(count)
+        self.take = take
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self._positions[index]
+        return self.take(chosen) if isinstance(chosen, range) else self.take([chosen])[0]
+
+    def __iter__(self) -> Iterator[object]:
+        for start in range(0, len(self), _IDS_AT_ONCE):
+            yield from self[start : start + _IDS_AT_ONCE]
+
+
+def ids_at(ids: Sequence[object], positions: Sequence[int]) -> list[object]:
+    if isinstance(ids, LazyIds):
+        runs = (positions[at : at + _IDS_AT_ONCE] for at in range(0, len(positions), _IDS_AT_ONCE))
+        return [each for run in runs for each in ids.take(run)]
+    return [ids[position] for position in positions]
+
+
+class ChainedCorpus:
+    """The documents of each of `parts` in turn."""
+
+    def __init__(self, parts: Sequence[Corpus]) -> None:
+        self.parts = parts
+        self._starts = [0, *accumulate(len(part.sizes) for part in parts)]
+        sizes = [part.sizes for part in parts] or [np.empty(0, np.int64)]
+        self.sizes = sizes[0] if len(sizes) == 1 else np.concatenate(sizes)
+        self.ids = LazyIds(len(self.sizes), self._ids)
+
+    def read(self, positions: Sequence[int]) -> Batch:
+        if len(self.parts) == 1:
+            return self.parts[0].read(positions)
+        contents: list[Content] = [""] * len(positions)
+        fingerprints = np.empty(len(positions), f"V{FINGERPRINT_BYTES}")
+        skipped, warnings = {}, {}
+        for part, start, places, own in self._split(positions):
+            batch = part.read(own)
+            _put(contents, places, batch.contents)
+            fingerprints[places] = np.frombuffer(batch.fingerprints, fingerprints.dtype)
+            skipped.update({start + at: each for at, each in batch.skipped.items()})
+            warnings.update({start + at: each for at, each in batch.warnings.items()})
+        return Batch(contents, fingerprints.tobytes(), skipped, warnings)
+
+    def contents(self, positions: Sequence[int]) -> list[Content]:
+        return self._gather(positions, lambda part, own: part.contents(own))
+
+    def _ids(self, positions: Sequence[int]) -> list[object]:
+        return self._gather(positions, lambda part, own: ids_at(part.ids, own))
+
+    def _gather(
+        self, positions: Sequence[int], fetch: Callable[[Corpus, Sequence[int]], list[Any]]
+    ) -> list[Any]:
+        if len(self.parts) == 1:
+            return fetch(self.parts[0], positions)
+        found: list[Any] = [None] * len(positions)
+        for part, _, places, own in self._split(positions):
+            _put(found, places, fetch(part, own))
+        return found
+
+    def _split(
+        self, positions: Sequence[int]
+    ) -> Iterator[tuple[Corpus, int, list[int], list[int]]]:
+        """For each part: its start, its places in `positions`, and its own positions for them."""
+        places: defaultdict[int, list[int]] = defaultdict(list)
+        for place, position in enumerate(positions):
+            places[bisect_right(self._starts, position) - 1].append(place)
+        for number, found in places.items():
+            start = self._starts[number]
+            yield self.parts[number], start, found, [positions[at] - start for at in found]
+
+
+def _put(target: list[Any], places: list[int], values: list[Any]) -> None:
+    for place, value in zip(places, values, strict=True):
+        target[place] = value

@@ -3,7 +3,9 @@
 import codecs
 import os
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
@@ -11,11 +13,15 @@ from typing import BinaryIO, NamedTuple
 from xxhash import xxh3_128, xxh3_128_digest
 
 from fuzzyhash.features.shingle import Chunked, Content
-from fuzzyhash.sources.text import decode, encoding_of, is_text
+from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, Codec, codec_of
+from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
+from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
+from fuzzyhash.sources.text import decode, encoding_of_stream, is_text
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
-LARGE = 32 << 20  # a file past this size is never held whole
-CHUNK = 1 << 20
+LARGE = 32 << 20  # plain content past this size is never held whole
+_ALWAYS_HELD, _HELD_RATIO = 256 << 10, 64
+_AS_BYTES = "compared as bytes: {}"
 
 
 class Document(NamedTuple):
@@ -47,28 +53,125 @@ def chunks_of(path: str) -> Iterator[bytes]:
 
 def fingerprint_file(path: str) -> bytes:
     """A hash of the bytes on disk, which tells identical files and changed ones."""
+    return _fingerprint(chunks_of(path))
+
+
+def _fingerprint(chunks: Iterator[bytes]) -> bytes:
     hasher = xxh3_128()
-    for chunk in chunks_of(path):
+    for chunk in chunks:
         hasher.update(chunk)
     return hasher.digest()
 
 
-def read_document(path: str, *, raw: bool = False) -> Document:
-    """Text if the file holds text, else bytes; always bytes if `raw`. Raises OSError."""
+def state_of(status: os.stat_result) -> object:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@contextmanager
+def open_unchanged(path: str, state: object) -> Iterator[BinaryIO]:
+    """Raises RefusedError on leaving, if what was read is not from the file that had `state`."""
     with open_file(path) as file:
-        large = file.seek(0, os.SEEK_END) > LARGE
-        file.seek(0)
-        data = file.read(CHUNK if large else -1)
-    text = not raw and is_text(data)
-    if large:
-        chunks = partial(_text_chunks, path) if text else partial(chunks_of, path)
-        return Document(Chunked(text, chunks), fingerprint_file(path))
-    return Document(decode(data) if text else data, xxh3_128_digest(data))
+        yield file
+        if path != STANDARD_INPUT and state_of(os.fstat(file.fileno())) != state:
+            raise RefusedError(path, CHANGED)
 
 
-def _text_chunks(path: str) -> Iterator[str]:
-    # A long file may be plain ASCII at first, which says nothing about the rest.
-    telling = next((chunk for chunk in chunks_of(path) if not chunk.isascii()), b"")
-    whole_lines = telling[: telling.rfind(b"\n") + 1]
-    encoding = encoding_of(telling if whole_lines.isascii() else whole_lines)
-    return codecs.iterdecode(chunks_of(path), encoding, "replace")
+def read_document(path: str, *, raw: bool = False) -> Document:
+    """The text that a file holds, or else its bytes; always bytes if `raw`. Raises OSError."""
+    with open_file(path) as file:
+        if path == STANDARD_INPUT:
+            state, size = None, len(_standard_input())
+        else:
+            status = os.fstat(file.fileno())
+            state, size = state_of(status), status.st_size
+        data = file.read(-1 if size <= LARGE else MAGIC_BYTES)
+    if size <= LARGE:
+        return document_from(path, data, raw=raw)
+
+    def stored() -> Iterator[bytes]:
+        with open_unchanged(path, state) as file:
+            yield from iter(partial(file.read, CHUNK), b"")
+
+    identity = _fingerprint(stored())
+    if raw:
+        return Document(Chunked(False, stored), identity)
+    if codec := codec_of(data):
+        opened = partial(open_unchanged, path, state)
+        return _unpacked(path, codec, opened, LARGE, Document(Chunked(False, stored), identity))
+    return _streamed(path, stored, identity)
+
+
+def document_from(path: str, data: bytes, *, raw: bool = False) -> Document:
+    """As `read_document`, of a file whose bytes are at hand."""
+    identity = xxh3_128_digest(data)
+    if raw:
+        return Document(data, identity)
+    codec = codec_of(data)
+    if codec is None:
+        return _held(path, data, identity)
+    # Batches are measured by size on disk, so one of tiny files must not swell without bound.
+    most = min(LARGE, max(_ALWAYS_HELD, _HELD_RATIO * len(data)))
+    if (content := codec.unpack_at_once(data, most)) is not None:
+        return _held(path, content, identity)
+    return _unpacked(path, codec, partial(BytesIO, data), most, Document(data, identity))
+
+
+def _unpacked(
+    path: str,
+    codec: Codec,
+    opened: Callable[[], AbstractContextManager[BinaryIO]],
+    most: int,
+    as_stored: Document,
+) -> Document:
+    """What is compressed in a file: held if it has at most `most` bytes, and else streamed."""
+
+    def chunks() -> Iterator[bytes]:
+        with opened() as file:
+            yield from codec.unpack(file, path)
+
+    stream = chunks()
+    try:
+        content = _gather(stream, most)
+        deque(stream, maxlen=0)  # damage and excess are to show now, not in a later stage
+    except DamagedError as error:
+        return as_stored._replace(warning=_AS_BYTES.format(error))
+    if content is None:
+        return _streamed(path, chunks, as_stored.fingerprint)
+    return _held(path, content, as_stored.fingerprint)
+
+
+def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
+    whole = BytesIO()
+    for chunk in chunks:
+        if whole.tell() + len(chunk) > most:
+            return None
+        whole.write(chunk)
+    return whole.getvalue()
+
+
+def _held(path: str, data: bytes, identity: bytes) -> Document:
+    kind = kind_of(path, data)
+    if kind is None:
+        return Document(decode(data) if is_text(data) else data, identity)
+    try:
+        return Document(extract(kind, path, data), identity)
+    except DamagedError as error:
+        return Document(data, identity, _AS_BYTES.format(error))
+
+
+def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes) -> Document:
+    head = next(chunks(), b"")
+    if kind := kind_of(path, head):
+        if (data := _gather(chunks(), MAX_EXTRACTED)) is None:
+            cause = (
+                f"{kind} of over {MAX_EXTRACTED >> 20} MiB is past the limit for extracting text"
+            )
+            return Document(Chunked(False, chunks), identity, _AS_BYTES.format(cause))
+        document = _held(path, data, identity)
+        return document._replace(content=Chunked(False, chunks)) if document.warning else document
+    if not is_text(head):
+        return Document(Chunked(False, chunks), identity)
+    encoding = encoding_of_stream(chunks())
+    return Document(
+        Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace")), identity
+    )

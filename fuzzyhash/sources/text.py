@@ -1,6 +1,8 @@
 """Whether bytes are text, and if so what they say."""
 
 import codecs
+from collections.abc import Iterable
+from functools import cache
 
 import cchardet
 
@@ -23,10 +25,28 @@ def is_text(data: bytes) -> bool:
 
 
 def encoding_of(data: bytes) -> str:
+    return _codec_name(cchardet.detect(data)["encoding"])
+
+
+@cache
+def _codec_name(label: str | None) -> str:
+    if label in (None, "ASCII", "HZ-GB-2312"):  # the last is its name for ASCII with ~{ and ~}
+        return "utf-8"
     try:
-        return codecs.lookup(cchardet.detect(data)["encoding"] or "utf-8").name
+        return codecs.lookup(str(label)).name
     except LookupError:  # the detector knows a few encodings that Python does not
         return "latin-1"
+
+
+def encoding_of_stream(chunks: Iterable[bytes]) -> str:
+    """A long file may be plain ASCII at first, which says nothing about the rest."""
+    before = b""
+    for chunk in chunks:
+        if before or not chunk.isascii():
+            if before:
+                return encoding_of(before + chunk)
+            before = chunk  # it may end inside its first character that is not ASCII
+    return encoding_of(before)
 
 
 def decode(data: bytes) -> str:

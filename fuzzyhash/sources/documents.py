@@ -1,0 +1,122 @@
+"""Which files hold their text inside a format, and how to get at it.
+
+Each extractor is loaded when a file first needs it.
+"""
+
+import re
+from io import BytesIO
+
+from fuzzyhash.errors import MissingExtraError
+from fuzzyhash.sources.compression import inner_suffix
+from fuzzyhash.sources.failures import DamagedError
+from fuzzyhash.sources.text import is_text
+
+MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
+SCANT = 100  # fewer characters beside a picture or an attachment are a mere caption or stamp
+_TRUSTED_SIZE = 4 << 20  # markup of this size cannot take much memory, whatever it holds
+
+KINDS = {
+    **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "HTML"),
+    **dict.fromkeys([".eml", ".mbox", ".mbx"], "mail"),
+    **dict.fromkeys([".docx", ".docm", ".dotx"], "DOCX"),
+    ".pdf": "PDF",
+}
+_SNIFFED = 16 << 10
+# Mail must have a field that only mail has: "from:" and "to:" start many a YAML file too.
+_sniff = re.compile(
+    rb"""
+      (?P<PDF> %PDF- )
+    | (?P<ZIP> PK\x03\x04 )
+    | (?:\xef\xbb\xbf)? \s*+ (?:
+        (?P<HTML> (?:<\?xml[^>]*+>\s*+)? <(?:!doctype\s+)?html[\s>] )
+      | (?P<mail> (?:From\ .*+\n)? (?:(?:[!-9;-~]++:|[ \t]).*+\n)*?
+                  (?:received|message-id|mime-version|return-path): )
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
+).match
+
+
+def kind_of(path: str, data: bytes) -> str | None:
+    """The format of a file that starts with `data`, or None if it is plain text or plain bytes."""
+    suffix = inner_suffix(path)
+    found = _sniff(data, 0, _SNIFFED)
+    seen, named = found.lastgroup if found else None, KINDS.get(suffix)
+    if seen is None and named is None:
+        return None
+    if seen == "PDF":
+        return seen
+    if seen == "ZIP":
+        return "DOCX" if named == "DOCX" or b"word/document.xml" in data[-_SNIFFED:] else None
+    if not is_text(data):
+        return named if named in ("PDF", "DOCX") else None
+    if seen == "mail" or named == "mail":
+        from fuzzyhash.sources.mail import is_mail
+
+        if is_mail(data):
+            return "mail"
+    # Under a suffix of its own, such as .php or .vue, markup is source code, and all of it counts.
+    return (
+        "HTML"
+        if named == "HTML" or (seen == "HTML" and (named or not suffix[1:].isalpha()))
+        else None
+    )
+
+
+def extract(kind: str, path: str, data: bytes) -> str:
+    """Raises DamagedError with the cause if there is no text to be had, and RefusedError."""
+    if kind == "DOCX":
+        from fuzzyhash.sources.word import check_container
+
+        check_container(path, data)
+    if kind in ("PDF", "DOCX") or len(data) > _TRUSTED_SIZE:
+        from fuzzyhash.sources.workers import WorkerDiedError, call_apart
+
+        try:
+            text, cause = call_apart(_attempt, kind, data)
+        except WorkerDiedError as error:
+            text, cause = "", f"the {kind} reader {error}"
+    else:
+        text, cause = _attempt(kind, data)
+    if not text or text.isspace():
+        raise DamagedError(cause or f"this {kind} file has no text")
+    return text
+
+
+def _attempt(kind: str, data: bytes) -> tuple[str, str | None]:
+    """The text, or the cause why there is none."""
+    try:
+        return _EXTRACTORS[kind](data), None
+    except (DamagedError, MissingExtraError) as error:
+        return "", str(error)
+
+
+def _html(data: bytes) -> str:
+    from fuzzyhash.sources.html import main_text
+
+    return main_text(data)
+
+
+def _mail(data: bytes) -> str:
+    from fuzzyhash.sources.mail import is_mbox, read_body, split_mbox
+
+    messages = split_mbox(BytesIO(data)) if is_mbox(data) else [data]
+    text = "\n".join(str(read_body(message)) for message in messages)
+    if len(text) < SCANT and re.search(rb"(?im)^content-disposition:\s*attachment", data):
+        raise DamagedError("this mail has an attachment and next to no text")
+    return text
+
+
+def _pdf(data: bytes) -> str:
+    from fuzzyhash.sources.pdf import pdf_text
+
+    return pdf_text(data, SCANT)
+
+
+def _docx(data: bytes) -> str:
+    from fuzzyhash.sources.word import docx_text
+
+    return docx_text(data, SCANT)
+
+
+_EXTRACTORS = {"HTML": _html, "mail": _mail, "PDF": _pdf, "DOCX": _docx}

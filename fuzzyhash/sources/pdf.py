@@ -1,0 +1,36 @@
+"""The text of a PDF, through PDFium. It is not thread-safe: call this in a worker only."""
+
+import re
+from contextlib import closing
+
+from fuzzyhash.errors import MissingExtraError
+from fuzzyhash.sources.failures import DamagedError
+
+try:
+    import pypdfium2 as pdfium
+except ImportError:
+    raise MissingExtraError("reading PDF", "documents") from None
+
+# PDFium's marks for a hyphen that splits a word over two lines, and the soft hyphen.
+_SPLIT_WORD = re.compile("[\x02\ufffe\xad](?:\r\n)?")
+
+
+def pdf_text(data: bytes, scant: int) -> str:
+    """Raises DamagedError, also if most pages are pictures with under `scant` characters.
+
+    Two unrelated scans would otherwise be equal in all their text: the scanner's stamp.
+    """
+    texts, scans = [], 0
+    try:
+        with closing(pdfium.PdfDocument(data)) as document:
+            for page in document:
+                with closing(page):
+                    texts.append(page.get_textpage().get_text_range())
+                    if len(texts[-1].strip()) < scant:
+                        scans += any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+        raise DamagedError(f"this PDF is {'encrypted' if locked else 'damaged'}") from None
+    if 2 * scans > len(texts):
+        raise DamagedError("this PDF holds images, and next to no text")
+    return _SPLIT_WORD.sub("", "\n".join(texts)).replace("\r\n", "\n")

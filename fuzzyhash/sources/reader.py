@@ -1,0 +1,83 @@
+"""Read many files from several threads, each file in the way that keeps the cores busiest.
+
+Plain files are read in bulk. Formats whose extractors hold the GIL go to worker processes, once
+there is enough of them to pay for starting one. The documents are the same either way.
+"""
+
+import os
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+from fuzzyhash.features.shingle import Chunked
+from fuzzyhash.sources.bulk import read_exactly
+from fuzzyhash.sources.compression import SUFFIXES
+from fuzzyhash.sources.documents import KINDS
+from fuzzyhash.sources.files import LARGE, Document, document_from, read_document
+from fuzzyhash.sources.walk import STANDARD_INPUT, File
+
+WORTH_WORKERS = 2 << 20  # bytes on disk
+_COSTLY = (*KINDS, *SUFFIXES)
+
+Outcome = Document | OSError
+
+
+class Reader:
+    def __init__(self, files: Sequence[File], *, raw: bool = False) -> None:
+        self._files = files
+        self._raw = raw
+        self.costly = [not raw and file.path.lower().endswith(_COSTLY) for file in files]
+        costly_size = sum(file.size for file in compress(files, self.costly))
+        self.plain_size = sum(file.size for file in files) - costly_size
+        self._uses_workers = costly_size >= WORTH_WORKERS
+
+    def read(self, positions: Sequence[int]) -> list[Outcome]:
+        """A document for each position, or the error that reading it gave."""
+        files = self._files
+        apart: dict[int, Outcome] = {}
+        if self._uses_workers:
+            costly = [at for at in positions if self.costly[at] and files[at].size <= LARGE]
+            answers = _ask_worker([files[at] for at in costly]) if costly else []
+            apart = {at: each for at, each in zip(costly, answers, strict=False) if each}
+        here = iter(_read_here([files[at] for at in positions if at not in apart], self._raw))
+        return [apart[at] if at in apart else next(here) for at in positions]
+
+
+def _read_here(files: Sequence[File], raw: bool) -> list[Outcome]:
+    # Whatever is unusual gets the size 0, or fails, and is left to the general way.
+    sizes = [size if size <= LARGE and path != STANDARD_INPUT else 0 for path, size, _ in files]
+    paths = [file.path for file in files]
+    outcomes: list[Outcome] = []
+    for path, data in zip(paths, read_exactly(paths, sizes), strict=True):
+        try:
+            outcomes.append(
+                document_from(path, data, raw=raw) if data else read_document(path, raw=raw)
+            )
+        except OSError as error:
+            outcomes.append(error.with_traceback(None))  # its frames may hold much data
+    return outcomes
+
+
+def _ask_worker(files: list[File]) -> list[Outcome | None]:
+    """None, or no answers at all, for what has to be read here after all."""
+    from fuzzyhash.sources.workers import WorkerDiedError, call_apart
+
+    try:
+        answers = call_apart(_answer, os.getcwd(), list(map(tuple, files)))
+    except (WorkerDiedError, OSError):
+        return []  # each risky file then gets a call of its own, which finds the culprit
+    return [
+        OSError(0, answer) if isinstance(answer, str) else answer and Document(*answer)
+        for answer in answers
+    ]
+
+
+def _answer(folder: str, files: list[tuple[str, int, int]]) -> list[Any]:
+    """In a worker: each document as a plain tuple, or a failure's reason, or None for a stream."""
+    os.chdir(folder)
+    return [
+        (outcome.strerror or str(outcome))
+        if isinstance(outcome, OSError)
+        else (None if isinstance(outcome.content, Chunked) else tuple(outcome))
+        for outcome in _read_here([File(*file) for file in files], raw=False)
+    ]

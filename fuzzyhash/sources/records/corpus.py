@@ -1,0 +1,81 @@
+"""The records of some data sets as one corpus. It holds a few numbers for a record, no objects."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fuzzyhash.errors import InputError
+from fuzzyhash.features.shingle import Content
+from fuzzyhash.sources.corpus import Batch, ChainedCorpus, LazyIds, fingerprint
+from fuzzyhash.sources.records import format_named
+from fuzzyhash.sources.records.dataset import Dataset, Malformed
+from fuzzyhash.sources.records.fields import Selection
+from fuzzyhash.sources.records.formats import open_fields, open_lines
+from fuzzyhash.sources.records.store import Spool
+from fuzzyhash.sources.walk import Skipped
+
+
+class DatasetCorpus:
+    """Two records are identical if their compared text is, whatever their other fields hold."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.sizes = dataset.spans.ends - dataset.spans.starts
+        self.ids = LazyIds(len(dataset), self._ids)
+
+    def _ids(self, positions: Sequence[int]) -> list[object]:
+        location = self.dataset.location
+        if self.dataset.selection.id_field is None:
+            return list(map(location, positions))
+        values = self.dataset.id_values(np.asarray(positions, np.int64))
+        return [
+            location(row) if value in (None, "") else value
+            for row, value in zip(positions, values, strict=True)
+        ]
+
+    def read(self, positions: Sequence[int]) -> Batch:
+        texts = self.dataset.texts(np.asarray(positions, np.int64))
+        skipped = {
+            row: Skipped(self.dataset.location(row), f"the record {text.reason}", failed=True)
+            for row, text in zip(positions, texts, strict=True)
+            if isinstance(text, Malformed)
+        }
+        contents = _without_malformed(texts)
+        return Batch(contents, b"".join(map(fingerprint, contents)), skipped, {})
+
+    def contents(self, positions: Sequence[int]) -> list[Content]:
+        return _without_malformed(self.dataset.texts(np.asarray(positions, np.int64)))
+
+
+def _without_malformed(texts: list[str | Malformed]) -> list[Content]:
+    return [text if type(text) is str else "" for text in texts]
+
+
+class RecordCorpus(ChainedCorpus):
+    """The records of `paths`, in order. `left_out` lists the files that are no data sets.
+
+    A file that is named as a data set must be one, or its records would be missing from the output.
+    Reading raises InputError once a file has changed, since its offsets then mean nothing.
+    """
+
+    def __init__(
+        self, paths: Iterable[str], selection: Selection, *, work_dir: str | None = None
+    ) -> None:
+        self.datasets: list[Dataset] = []
+        self.left_out: list[Skipped] = []
+        spool, refusals = Spool(work_dir), []
+        for path in paths:
+            try:
+                self.datasets.append(
+                    open_fields(path, selection, spool)
+                    if selection.fields
+                    else open_lines(path, spool)
+                )
+            except InputError as error:
+                if format_named(path) or isinstance(error, OSError):
+                    raise
+                refusals.append(error)
+                self.left_out.append(Skipped(path, f"no records were read: {error}"))
+        if refusals and not self.datasets:
+            raise refusals[0]
+        super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])

@@ -1,0 +1,70 @@
+"""Which fields of a record are compared, how their names are found, and what their text is."""
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from fuzzyhash.errors import InputError
+
+LISTED_NAMES = 30
+MISSING = object()
+
+
+class Selection(NamedTuple):
+    fields: tuple[str, ...] = ()  # none: each line is a record
+    id_field: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.fields if self.id_field is None else (*self.fields, self.id_field)
+
+
+class NoFieldError(InputError):
+    def __init__(self, path: str, wanted: str, names: Collection[str]) -> None:
+        has = f"its fields are {listed(names)}" if names else "it has no records with fields"
+        super().__init__(f"{path} has no field {wanted!r}: {has}")
+
+
+def listed(names: Collection[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in list(names)[:LISTED_NAMES])
+    return shown + (", …" if len(names) > LISTED_NAMES else "")
+
+
+def spellings(wanted: str, names: Iterable[str]) -> list[str]:
+    """The names that are `wanted`, or failing that differ from it only in case and outer spaces."""
+    folded = wanted.strip().casefold()
+    alike = [name for name in names if name.strip().casefold() == folded]
+    return [name for name in alike if name == wanted] or alike
+
+
+def column_of(path: str, wanted: str, names: list[str]) -> int:
+    found = spellings(wanted, names)
+    if not found:
+        raise NoFieldError(path, wanted, [name for name in names if name.strip()])
+    if len(found) > 1:
+        raise InputError(f"{path} has {len(found)} columns named {wanted!r}: rename all but one")
+    return names.index(found[0])
+
+
+def look_up(record: Any, wanted: str) -> Any:
+    """The value of a field, or MISSING. A dot in `wanted` leads into a nested object."""
+    if not isinstance(record, dict):
+        return MISSING
+    if wanted in record:
+        return record[wanted]
+    if found := spellings(wanted, record):
+        return record[found[0]]
+    outer, dot, inner = wanted.partition(".")
+    return look_up(look_up(record, outer), inner) if dot else MISSING
+
+
+def text_of(value: Any) -> str:
+    """A list or an object, such as the messages of a chat, gives its values a line each."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict | list):
+        return joined(map(text_of, value.values() if isinstance(value, dict) else value))
+    return "" if value is None or value is MISSING or value != value else str(value)
+
+
+def joined(texts: Iterable[str]) -> str:
+    return "\n".join(texts)

@@ -1,0 +1,149 @@
+"""Find the records of a JSON document without holding it whole.
+
+They are the items of a list, which is the document or stands under one of its keys, as in
+{"data": [...]}; or they are objects that follow one another, as jq prints them.
+"""
+
+import json
+import re
+from array import array
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fuzzyhash.errors import InputError
+from fuzzyhash.sources.compression import CHUNK
+from fuzzyhash.sources.records.dataset import Spans, too_long
+from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up
+from fuzzyhash.sources.records.store import MAX_RECORD, Store
+
+_SPACE = re.compile(r"[ \t\r\n\x1a]*")
+_LONGEST_TOKEN = 32  # an error this close to the end of the window may be the window's doing
+_decode = json.JSONDecoder(strict=False, parse_int=str).raw_decode
+
+
+class _Cursor:
+    """A moving window on a store, read as Latin-1 so that a character is a byte."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._window = ""
+        self._origin = self._at = self._counted = 0
+        self._line = 1
+
+    @property
+    def offset(self) -> int:
+        return self._origin + self._at
+
+    @property
+    def line(self) -> int:
+        self._line += self._window.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def _widen(self) -> bool:
+        end = self._origin + len(self._window)
+        if end == self.store.size:
+            return False
+        line, rest = self.line, self._window[self._at :]
+        if len(rest) > MAX_RECORD:
+            raise too_long(f"{self.store.path}:{line}")
+        self._window = rest + self.store.read(end, end + max(CHUNK, len(rest))).decode("latin-1")
+        self._origin, self._at, self._counted = self.offset, 0, 0
+        return True
+
+    def peek(self) -> str:
+        """The next character that is not a space, or "" at the end."""
+        while True:
+            self._at = _SPACE.match(self._window, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._window) or not self._widen():
+                return self._window[self._at : self._at + 1]
+
+    def take(self, allowed: str) -> str:
+        if not (found := self.peek()) or found not in allowed:
+            raise self._invalid(f"Expecting {' or '.join(map(repr, allowed))}")
+        self._at += 1
+        return found
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            near_end = len(self._window) - _LONGEST_TOKEN
+            try:
+                value, end = _decode(self._window, self._at)
+            except json.JSONDecodeError as error:
+                cut = error.pos > near_end or error.msg.startswith("Unterminated")
+                if cut and self._widen():
+                    continue
+                self._at = error.pos
+                raise self._invalid(error.msg) from None
+            except RecursionError:
+                raise self._invalid("nested too deeply") from None
+            if end <= near_end or not self._widen():
+                self._at = end
+                return value
+
+    def items(self, opening: str, closing: str) -> Iterator[None]:
+        """Stop before each item of a list or an object, for the caller to read it."""
+        self.take(opening)
+        if self.peek() == closing:
+            self.take(closing)
+            return
+        yield
+        while self.take("," + closing) == ",":
+            yield
+
+    def _invalid(self, cause: str) -> InputError:
+        return InputError(f"{self.store.path}:{self.line}: not valid JSON ({cause})")
+
+
+def json_spans(store: Store, selection: Selection) -> tuple[Spans, bool]:
+    """Where the records lie, and whether they are the items of a list."""
+    cursor = _Cursor(store)
+    if cursor.peek() == "[":
+        spans = _values(cursor, cursor.items("[", "]"))
+        if cursor.peek():
+            raise InputError(f"{store.path}:{cursor.line}: more follows the end of the JSON list")
+        return spans, True
+    lists = dict(_lists_of_objects(cursor)) if cursor.peek() == "{" else {}
+    if lists and not cursor.peek():
+        fitting = [key for key, spans in lists.items() if _has_fields(store, spans, selection)]
+        if len(fitting) > 1 and selection.fields:
+            raise InputError(
+                f"{store.path} has records under each of {listed(fitting)}: "
+                "save the list to be compared as a file of its own"
+            )
+        return lists[max(fitting or lists, key=lambda key: len(lists[key].starts))], True
+    cursor = _Cursor(store)
+    return _values(cursor, iter(cursor.peek, "")), False
+
+
+def _values(cursor: _Cursor, stops: Iterator[object]) -> Spans:
+    starts, ends, lines = array("q"), array("q"), array("q")
+    for _ in stops:
+        cursor.peek()
+        starts.append(cursor.offset)
+        lines.append(cursor.line)
+        cursor.value()
+        ends.append(cursor.offset)
+    return Spans(*(np.array(column, np.int64) for column in (starts, ends, lines)))
+
+
+def _lists_of_objects(cursor: _Cursor) -> Iterator[tuple[str, Spans]]:
+    for _ in cursor.items("{", "}"):
+        key = str(cursor.value()).encode("latin-1", "replace").decode("utf-8", "replace")
+        cursor.take(":")
+        if cursor.peek() != "[":
+            cursor.value()
+            continue
+        spans = _values(cursor, cursor.items("[", "]"))
+        first = spans.starts[:1]
+        if cursor.store.slices(first, first + 1) == [b"{"]:
+            yield key, spans
+
+
+def _has_fields(store: Store, spans: Spans, selection: Selection) -> bool:
+    [first] = store.slices(spans.starts[:1], spans.ends[:1])
+    record, _ = _decode(first.decode("utf-8", "replace"))
+    return any(look_up(record, name) is not MISSING for name in selection.fields)

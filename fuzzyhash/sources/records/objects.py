@@ -1,0 +1,135 @@
+"""Records that are JSON objects: one on each line, or listed in one JSON document."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from fuzzyhash.sources.records.dataset import NOT_TEXT, Dataset, Malformed, Spans, line_spans
+from fuzzyhash.sources.records.fields import (
+    MISSING,
+    NoFieldError,
+    Selection,
+    joined,
+    look_up,
+    text_of,
+)
+from fuzzyhash.sources.records.json_spans import json_spans
+from fuzzyhash.sources.records.store import Offsets, Store
+
+_HEAD = 1 << 20
+_REFUSALS = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+
+class JsonLines(Dataset):
+    """Two decoders read a record.
+
+    The quick one builds only the chosen fields, and takes them only as strings under their exact
+    names. The standard one gets what that refuses: other types and spellings, nested fields, and
+    the NaN and lone surrogates that Python itself writes.
+    """
+
+    format = "JSONL"
+
+    def __init__(self, store: Store, spans: Spans, selection: Selection) -> None:
+        super().__init__(store, spans, selection)
+        self._quick_text = _QuickFields(selection.fields, str)
+        self._quick_id = _QuickFields(selection.names[-1:], str | int)
+        for name in selection.names if len(self) else ():
+            if all(look_up(record, name) is MISSING for record in self._sampled()):
+                raise NoFieldError(self.path, name, self.field_names())
+
+    def field_names(self) -> list[str]:
+        return list({name: None for record in self._sampled() for name in record})
+
+    def _sampled(self) -> Iterator[dict[str, Any]]:
+        return (record for record in map(_parse, self.sample()) if isinstance(record, dict))
+
+    def texts(self, rows: Offsets) -> list[str | Malformed]:
+        records = self.raw(rows)
+        with suppress(*_REFUSALS):
+            return list(self._quick_text.values(records))
+        return list(map(self._text, records))
+
+    def _text(self, data: bytes) -> str | Malformed:
+        with suppress(*_REFUSALS):
+            text: str = next(self._quick_text.values([data]))
+            return text
+        record = _parse(data)
+        if isinstance(record, Malformed):
+            return record
+        values = [look_up(record, name) for name in self.selection.fields]
+        if all(value is MISSING for value in values):
+            return Malformed(f"has no field {' or '.join(map(repr, self.selection.fields))}")
+        try:
+            return text_of(values)
+        except RecursionError:
+            return Malformed("is nested too deeply")
+
+    def id_values(self, rows: Offsets) -> list[object]:
+        records = self.raw(rows)
+        with suppress(*_REFUSALS):
+            return list(self._quick_id.values(records))
+        values = (look_up(_parse(data), self.selection.names[-1]) for data in records)
+        return [value if type(value) is int else text_of(value) for value in values]
+
+
+class JsonList(JsonLines):
+    """The items of a list. Many may share a line, so they are named by their index."""
+
+    format = "JSON"
+
+    def location(self, row: int) -> str:
+        return f"{self.path}[{row}]"
+
+
+class _QuickFields:
+    def __init__(self, names: tuple[str, ...], kind: Any) -> None:
+        # A field's name need not be an identifier, and may be asked for twice.
+        slots = {name: f"field{number}" for number, name in enumerate(dict.fromkeys(names))}
+        renamed = {slot: name for name, slot in slots.items()}
+        self._several = len(names) > 1
+        self._get = attrgetter(*[slots[name] for name in names] or ["__class__"])
+        try:
+            record = msgspec.defstruct(
+                "Record", [(slot, kind) for slot in renamed], rename=renamed, gc=False
+            )
+            self._decode = msgspec.json.Decoder(record).decode
+        except ValueError:  # it takes no name with a quote, a backslash or a control character
+            self._decode = _refuse
+
+    def values(self, records: list[bytes]) -> Iterator[Any]:
+        values = map(self._get, map(self._decode, records))
+        return map(joined, values) if self._several else values
+
+
+def _refuse(data: Any) -> Any:
+    raise msgspec.DecodeError
+
+
+def _parse(data: bytes) -> dict[str, Any] | Malformed:
+    try:
+        # Files that were joined with `cat` have byte order marks inside.
+        record = json.loads(data.decode("utf-8-sig"), strict=False)
+    except UnicodeDecodeError:
+        return Malformed(NOT_TEXT)
+    except json.JSONDecodeError as error:
+        return Malformed(f"is not valid JSON ({error.msg}: character {error.pos + 1})")
+    except (ValueError, RecursionError):
+        return Malformed("is nested too deeply, or holds a number of thousands of digits")
+    return record if isinstance(record, dict) else Malformed("is not a JSON object")
+
+
+def open_json(store: Store, selection: Selection, *, named_lines: bool) -> JsonLines:
+    """The content decides, since many a `.json` file holds lines, and some `.jsonl` a list."""
+    lines = [line for line in store.read(0, _HEAD).splitlines() if line.strip()][:20]
+    first = lines[0].strip() if lines else b"{}"
+    is_list = first.startswith(b"[") and not (first.endswith(b"]") and len(lines) > 1)
+    starts_objects = len(lines) > 1 and all(line.startswith(b"{") for line in lines[:2])
+    if not is_list and first != b"{" and (named_lines or starts_objects):
+        return JsonLines(store, line_spans(store), selection)
+    spans, listed = json_spans(store, selection)
+    return (JsonList if listed else JsonLines)(store, spans, selection)

@@ -1,0 +1,176 @@
+"""A data set's content as UTF-8 that can be read at any offset, however its file was saved.
+
+A plain UTF-8 file is read in place. Any other is first unpacked and recoded into a spool.
+"""
+
+import codecs
+import os
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.errors import InputError, StorageError
+from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
+from fuzzyhash.sources.failures import DamagedError
+from fuzzyhash.sources.files import open_unchanged, state_of
+from fuzzyhash.sources.text import encoding_of_stream, is_text
+from fuzzyhash.sources.walk import STANDARD_INPUT
+
+Offsets = NDArray[np.int64]
+
+NEAR = 16 << 10  # to read through a gap of this size is cheaper than a second read
+MAX_RECORD = 256 << 20
+
+_MARKS = {  # the longer of two that start alike comes first
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class Spool:
+    """One nameless temporary file for all data sets of a run, so that no death leaves it behind."""
+
+    def __init__(self, folder: str | None = None) -> None:
+        self._folder = folder
+        self._file: BinaryIO | None = None
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def add(self, path: str, chunks: Iterable[bytes]) -> "Store":
+        start = self._size
+        for chunk in chunks:
+            try:
+                with self._opened() as file:
+                    file.seek(self._size)
+                    self._size += file.write(chunk)
+                    file.flush()
+            except OSError as error:
+                raise StorageError(
+                    f"no room for a working copy of {path} in "
+                    f"{self._folder or tempfile.gettempdir()} ({error.strerror}): "
+                    "set TMPDIR to another folder"
+                ) from None
+        return Store(path, self._opened, start, self._size - start)
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        with self._lock:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            yield self._file
+
+
+class Store:
+    """`size` bytes that lie from `base` on in the file that `opened` gives. Safe for threads."""
+
+    def __init__(
+        self,
+        path: str,
+        opened: Callable[[], AbstractContextManager[BinaryIO]],
+        base: int,
+        size: int,
+    ) -> None:
+        self.path = path
+        self.size = size
+        self.encoding, self.mark = "utf-8", b""  # of the original, for writing it back
+        self._opened = opened
+        self._base = base
+
+    def read(self, start: int, end: int) -> bytes:
+        with self._opened() as file:
+            file.seek(self._base + start)
+            return file.read(min(end, self.size) - start)
+
+    def chunks(self, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        end = self.size if end is None else end
+        return (self.read(at, min(at + CHUNK, end)) for at in range(start, end, CHUNK))
+
+    def slices(self, starts: Offsets, ends: Offsets) -> list[bytes]:
+        """The bytes of many spans, with one read for those that lie close together."""
+        gaps = starts[1:] - ends[:-1]
+        apart = (gaps < 0) | (gaps > NEAR) | (starts[1:] // CHUNK != starts[:-1] // CHUNK)
+        firsts = [0, *(np.flatnonzero(apart) + 1).tolist()] if len(starts) else []
+        begins, stops = starts.tolist(), ends.tolist()
+        found: list[bytes] = []
+        with self._opened() as file:
+            for first, last in zip(firsts, [*firsts[1:], len(begins)], strict=False):
+                origin = begins[first]
+                file.seek(self._base + origin)
+                block = file.read(stops[last - 1] - origin)
+                spans = zip(begins[first:last], stops[first:last], strict=True)
+                found += [block[start - origin : end - origin] for start, end in spans]
+        return found
+
+    def after(self, skipped: int) -> "Store":
+        return Store(self.path, self._opened, self._base + skipped, self.size - skipped)
+
+
+class StoreFile:
+    """A store with the methods of a file, for the libraries that want one."""
+
+    closed = False
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._at = 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._store.read(self._at, self._store.size if size < 0 else self._at + size)
+        self._at += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = min(offset + (0, self._at, self._store.size)[whence], self._store.size)
+        return self._at
+
+    def tell(self) -> int:
+        return self._at
+
+
+def open_unpacked(path: str, spool: Spool) -> Store:
+    """The bytes of a file, or of what is compressed in it."""
+    if path == STANDARD_INPUT:
+        store = spool.add(path, iter(partial(sys.stdin.buffer.read, CHUNK), b""))
+    else:
+        # Opened for each use: there may be more shards than a process may have open files.
+        status = os.stat(path)
+        store = Store(path, partial(open_unchanged, path, state_of(status)), 0, status.st_size)
+    codec = codec_of(store.read(0, MAGIC_BYTES))
+    if codec is None:
+        return store
+    try:
+        return spool.add(path, codec.unpack(StoreFile(store), path))  # type: ignore[arg-type]
+    except DamagedError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def holds_text(store: Store) -> bool:
+    return is_text(store.read(0, CHUNK))
+
+
+def as_utf8(store: Store, spool: Spool) -> Store:
+    """The text of `store` without a byte order mark. Invalid bytes are kept as they are."""
+    head = store.read(0, 4)
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
+    encoding = _MARKS[mark] if mark else encoding_of_stream(store.chunks())
+    text = store.after(len(mark))
+    if encoding != "utf-8":
+        try:
+            pieces = codecs.iterdecode(text.chunks(), encoding, "surrogateescape")
+            text = spool.add(store.path, codecs.iterencode(pieces, "utf-8", "surrogateescape"))
+        except UnicodeError:
+            raise InputError(f"{store.path} is not valid {encoding}, or is cut short") from None
+    text.encoding, text.mark = encoding, mark
+    return text

@@ -1,0 +1,70 @@
+"""`fuzzyhash apply`: move the duplicates of a report into a quarantine."""
+
+import os
+import shlex
+from typing import BinaryIO
+
+import click
+
+from fuzzyhash.cli.terminal import (
+    DONE,
+    FAILED,
+    complain,
+    counted,
+    note,
+    printable,
+    progress_bar,
+    readable_size,
+)
+from fuzzyhash.duplicates.quarantine import Outcome, apply
+from fuzzyhash.duplicates.quarantine_report import parse_report
+
+dry_run_option = click.option(
+    "--dry-run", "-n", is_flag=True, help="Check and list the files, but move nothing."
+)
+
+
+@click.command("apply")
+@click.argument("report", type=click.File("rb"), metavar="REPORT.json")
+@click.option(
+    "--move-to",
+    "folder",
+    required=True,
+    metavar="DIR",
+    help="The quarantine: a new or empty folder, or one that apply has used before.",
+)
+@dry_run_option
+def command(report: BinaryIO, folder: str, dry_run: bool) -> int:
+    """Move a report's duplicates into a quarantine.
+
+    A duplicate moves only if it and its keeper still have the content that was compared.
+    Nothing is deleted or overwritten, and `fuzzyhash undo` moves everything back.
+
+    \b
+    Example:
+      fuzzyhash dedupe ./docs --format json > report.json
+      fuzzyhash apply report.json --move-to quarantine
+    """
+    parsed = parse_report(report.read(), report.name)
+    with progress_bar() as progress:
+        outcomes = apply(parsed, folder, dry_run=dry_run, progress=progress)
+    status = print_outcomes(outcomes, "Would move" if dry_run else "Moved", "not moved")
+    if not dry_run and any(outcome.stays is None for outcome in outcomes):
+        note(f"To take this back: fuzzyhash undo {shlex.quote(folder)}")
+    return status
+
+
+def print_outcomes(outcomes: list[Outcome], done: str, not_done: str) -> int:
+    """List what moved, explain what did not, and return the exit status."""
+    here = os.path.join(os.getcwd(), "")
+    moved = [outcome for outcome in outcomes if outcome.stays is None]
+    for outcome in moved:
+        click.echo(printable(outcome.original.removeprefix(here)))
+    for outcome in outcomes:
+        if outcome.stays is not None:
+            complain(f"{outcome.original.removeprefix(here)}: {not_done}: {outcome.stays}")
+    size = readable_size(sum(outcome.size for outcome in moved))
+    left = len(outcomes) - len(moved)
+    summary = f"{done} {counted(len(moved), 'file')} ({size})"
+    note(f"{summary}; {left:,} {not_done}." if left else f"{summary}.")
+    return FAILED if left else DONE

@@ -38,7 +38,7 @@ def print_findings(findings: Findings, output_format: str) -> None:
 def _table_lines(findings: Findings) -> Iterator[str]:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     kept, dimmed = (
-        click.style("{}", **style) if colour else "{}"  # type: ignore[arg-type]
+        click.style("{}", **style) if colour else "{}"
         for style in ({"fg": "green", "bold": True}, {"dim": True})
     )
 
@@ -134,6 +134,6 @@ def print_summary(findings: Findings) -> None:
     elif findings.paired:
         note(f"{compared}, {counted(len(edges.match), 'pair')}{exact}")
     else:
-        groups = counted(1 + np.count_nonzero(np.diff(edges.match)), "group")
+        groups = counted(1 + int(np.count_nonzero(np.diff(edges.match))), "group")
         size = readable_size(int(findings.sizes[edges.document].sum()))
         note(f"{compared}, {counted(len(edges.match), 'duplicate')}{exact} in {groups}, {size}")

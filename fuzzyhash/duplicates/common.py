@@ -47,7 +47,7 @@ def common_shingles(job: Job, corpus: Corpus) -> bytes:
     for name in tally("counting shingles", count_roughly, counters):
         totals += job.shelf.get(name, "counts")
     suspects = np.packbits(totals > limit)
-    hashes, counts = np.empty(0, np.uint64), np.empty(0)
+    hashes, counts = np.empty(0, np.uint64), np.empty(0, np.int64)
     for name in tally("counting common shingles", count_exactly, counters, suspects):
         hashes, places = np.unique(
             np.append(hashes, job.shelf.get(name, "hashes")), return_inverse=True

@@ -37,7 +37,7 @@ class Findings:
 
     @cached_property
     def exact(self) -> NDArray[np.bool_]:
-        return np.all(np.equal(*self._fingerprints), axis=1)
+        return np.asarray(np.equal(*self._fingerprints).all(axis=1))
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         for start in range(0, len(self.exact), BLOCK):

@@ -120,7 +120,7 @@ def _band(
     """Signatures live only as long as this call: the band keys are a third of their size."""
     bands, rows = settings.banding
     keys = np.empty((bands, len(contents)), np.uint64)
-    unusable = {}
+    unusable: dict[int, str] = {}
     for shingle, chosen in settings.by_shingle(contents).items():
         items: list[Any] = [contents[row] for row in chosen]
         if ignored:

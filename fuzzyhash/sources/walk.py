@@ -45,7 +45,7 @@ class Walk:
     def add(self, paths: Iterable[str | os.PathLike[str]]) -> list[File]:
         """Walk more paths, and return the files that no earlier path led to."""
         before = len(self.files)
-        for path in map(os.fspath, paths):
+        for path in [os.fspath(each) for each in paths]:
             if path == STANDARD_INPUT:
                 self._add_file(path, os.fstat(0), named=True)
                 continue

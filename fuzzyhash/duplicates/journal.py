@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import StringIO
 from typing import Any, NamedTuple
 
 from fuzzyhash.atomic import replacing
@@ -70,8 +71,8 @@ def read(folder: str) -> list[Entry]:
         raise StorageError(f"{folder}: not a quarantine: it holds no {QUARANTINE_JOURNAL}")
     path = os.path.join(folder, QUARANTINE_JOURNAL)
     with open(path, "rb") as file:
-        text = decode(file.read())
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        text = StringIO(decode(file.read()), newline=None)
+    lines = [(number, line) for number, line in enumerate(text, 1) if line.strip()]
     entries = []
     for number, line in lines:
         try:
@@ -89,7 +90,7 @@ def _check_header(header: Any) -> None:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError("not the header of a fuzzyhash journal")
     if header.get("version") != VERSION:
-        raise ValueError(f"version {header.get('version')!r} needs a newer fuzzyhash")
+        raise ValueError(f"version {header.get('version')!r}, and this fuzzyhash reads {VERSION}")
 
 
 def _entry(line: Any) -> Entry:

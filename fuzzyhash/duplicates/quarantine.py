@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from fuzzyhash.duplicates import journal
@@ -76,7 +76,7 @@ def undo(folder: str, *, dry_run: bool = False, progress: Progress = no_progress
                 outcomes.append(_put_back(stored, entry.original, dry_run))
         if not dry_run:
             _tidy(folder, entries, keep=_held(folder, entries))
-    return outcomes
+        return outcomes + list(_strays(folder, entries))
 
 
 def _entries_of_target(folder: str) -> list[Entry]:
@@ -101,6 +101,15 @@ def _held(folder: str, entries: list[Entry]) -> list[Entry]:
         return True
 
     return list(filter(may_exist, entries))
+
+
+def _strays(folder: str, entries: list[Entry]) -> Iterator[Outcome]:
+    """Files whose entries were lost. Unless they are named, the quarantine passes for empty."""
+    known = {Path(folder, entry.stored) for entry in entries}
+    for path in sorted(set(Path(folder).glob("[0-9]*/**/*")) - known):
+        # File managers leave a .DS_Store wherever they look.
+        if path.is_file() and not path.name.startswith((moves.SCRATCH_PREFIX, ".DS_Store")):
+            yield Outcome(str(path), stays="the journal does not say where it came from")
 
 
 def _run_of(entry: Entry) -> int:

@@ -10,6 +10,8 @@ from contextlib import suppress
 
 from xxhash import xxh3_64_hexdigest
 
+SCRATCH_PREFIX = ".fuzzyhash-"
+
 Rename = Callable[[str, str], None]
 
 
@@ -112,7 +114,7 @@ def _open_private(path: str, flags: int) -> int:
 def _scratch_for(target: str) -> str:
     # Not random, so that a later run can find it.
     folder, name = os.path.split(target)
-    return os.path.join(folder, f".fuzzyhash-{xxh3_64_hexdigest(os.fsencode(name))}.part")
+    return os.path.join(folder, f"{SCRATCH_PREFIX}{xxh3_64_hexdigest(os.fsencode(name))}.part")
 
 
 def _rename_unless_taken(source: str, target: str) -> None:

@@ -60,7 +60,7 @@ def _check_kind(report: Any) -> None:
         )
     if report.get("kind") != "files":
         raise InputError(
-            f"only files can be moved, and this is a report of {report.get('kind')}; "
+            f'only files can be moved, and the report\'s "kind" is {report.get("kind")!r}; '
             "dedupe --output writes the records that are kept"
         )
     if "pairs" in report:

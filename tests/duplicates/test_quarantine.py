@@ -199,10 +199,17 @@ def test_a_renamed_quarantine_that_lost_a_file(report, folder):
     assert reasons(undo(folder + "2")) == {"near": "it is no longer in the quarantine", "far": None}
 
 
+def test_files_that_the_journal_lost_are_named(report, folder):
+    apply(report, folder)
+    os.truncate(f"{folder}/{QUARANTINE_JOURNAL}", 0)
+    lost = "the journal does not say where it came from"
+    assert reasons(undo(folder)) == {"near": lost, "far": lost}
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "line 1: version 2 needs a newer"),
+        ('"version": 1', '"version": 2', "line 1: version 2, and this fuzzyhash reads 1"),
         ("fuzzyhash-quarantine", "other", "line 1: not the header"),
         ('"1/near"', '"1/../../docs/keep"', "line 2: .* inside one of"),
         ('"1/near"', '"/1/near"', "line 2: .* inside one of"),
@@ -222,11 +229,13 @@ def test_a_damaged_journal_is_refused(tmp_path, report, folder, old, new, messag
     assert files_under(tmp_path) == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_version_1_is_still_restored(tmp_path, corpora, folder, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8", "\r"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")]
+)
+def test_version_1_is_still_restored(tmp_path, corpora, folder, encoding, end):
     shutil.copytree(corpora.parent / "tests/formats/quarantine-1", folder)
     path = tmp_path / "quarantine" / QUARANTINE_JOURNAL
     text = path.read_text().replace("/srv", json.dumps(str(tmp_path))[1:-1])
-    path.write_text(text, encoding, newline="\r\n")
+    path.write_text(text, encoding, newline=end)
     assert reasons(undo(folder)) == {"copy.txt": None}
     assert files_under(tmp_path / "docs") == {"inbox/copy.txt": b"Water the ferns on Fridays.\n"}

@@ -120,14 +120,14 @@ def _plans(
 ) -> dict[str, dict[str, Any]]:
     """The methods to use, each with its options. A digest brings its own."""
     options = {"shingle": shingle} if shingle is not None else {}
-    for _, source in sides:
-        if isinstance(source, Digest):
-            settings = source.settings
-            if method not in (None, source.method):
-                raise IncompatibleError(f"that digest is of {source.method}, not of {method}")
-            if options:
-                source.scheme.require(scheme_for(source.method, str, settings | options))
-            return {source.method: settings}
+    if digests := [source for _, source in sides if isinstance(source, Digest)]:
+        given = digests[0]
+        given.scheme.require(digests[-1].scheme)
+        if method not in (None, given.method):
+            raise IncompatibleError(f"that digest is of {given.method}, not of {method}")
+        if options:
+            given.scheme.require(scheme_for(given.method, str, given.settings | options))
+        return {given.method: given.settings}
     if method:
         return {method: options}
     return {
@@ -154,7 +154,7 @@ def _judge(
     except NoDigestError as error:
         verdict = "identical" if identical else "unknown"
         return Finding(method, threshold, verdict, reason=str(error))
-    if a.settings != b.settings and all(isinstance(side.source, str) for side in sides):
+    if a.settings != b.settings:
         return Finding(method, threshold, "different", reason="one is text and the other binary")
     similarity = a.compare(b)
     verdict = "identical" if identical else "similar" if similarity >= threshold else "different"

@@ -32,7 +32,7 @@ BATCH_FILES = 64
 @click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
 @click.option("--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits.")
 @click.option("--seed", type=int, metavar="N", help="MinHash and SimHash: picks the hashing.")
-@format_option("list", "json")
+@format_option("list", "legacy", "json")
 @walk_options
 @threads_option
 def command(
@@ -48,7 +48,8 @@ def command(
     """Print the digests of files and folders.
 
     A PATH of - is standard input. The tlsh and ssdeep commands read the output as a list of their
-    own. Exits with 2 if a file could not be read, and with 3 if none had a digest.
+    own; tlsh 3, which Debian 12 ships, needs --format legacy. Exits with 2 if a file could not be
+    read, and with 3 if none had a digest.
 
     \b
     Example:
@@ -67,7 +68,7 @@ def command(
             if isinstance(outcome, Skipped):
                 found.skipped.append(outcome)
                 continue
-            if not printed and output_format == "list" and (header := list_header(method)):
+            if not printed and output_format != "json" and (header := list_header(method)):
                 print(header)
             print(_line(path, outcome, output_format))
             printed += 1
@@ -105,8 +106,8 @@ def _digest(path: str, method: str, options: dict[str, Any]) -> Digest | Skipped
 
 
 def _line(path: str, digest: Digest, output_format: str) -> str:
-    if output_format == "list":
-        return list_line(printable(path), digest)
+    if output_format != "json":
+        return list_line(printable(path), digest, legacy=output_format == "legacy")
     import json
 
     return json.dumps({"id": path, "digest": str(digest)})

@@ -121,12 +121,12 @@ class Scheme:
 
     @cython.ccall
     def digest(self, item: object) -> Digest:
-        state: cython.p_void = resized(cython.NULL, self.state_size)
-        try:
-            self.start(state)
-            return self.conclude(state, self.conform(item))
-        finally:
-            free(state)
+        room = cython.declare(cython.longlong[8192])  # malloc would show on a short input
+        if self.state_size > cython.cast(cython.Py_ssize_t, cython.sizeof(room)):
+            state: bytearray = self.new_state()
+            return self.conclude(_state_of(self, state), self.conform(item))
+        self.start(room)
+        return self.conclude(room, self.conform(item))
 
     @cython.cfunc
     def conclude(self, state: cython.p_void, content: object) -> Digest:

@@ -1,5 +1,6 @@
 """The list of algorithms. Each is a module of this package, loaded when first named."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any, Protocol, cast
 
@@ -22,6 +23,11 @@ class Algorithm(Protocol):
 def algorithm(method: str) -> Algorithm:
     if method not in METHODS:
         raise OptionError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    return _imported(method)
+
+
+@cache
+def _imported(method: str) -> Algorithm:
     return cast(Algorithm, import_module(f"fuzzyhash.digests.{method}"))
 
 

@@ -1,13 +1,17 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 
 from fuzzyhash.digests.digest cimport BitsScheme
 from fuzzyhash.features.shingler cimport Shingler, Unit
+
+cdef enum:
+    RECENT = 8192
 
 cdef struct Votes:
     Shingler shingler
     Py_ssize_t words  # of 64 bits each
     bint any_cast
     double sums[256]  # the weight for each bit, less the weight against it
+    uint16_t recent[RECENT]  # for binary data: a tag of the last shingle to fall into each slot
 
 
 cdef class SimHashScheme(BitsScheme):  # packed in the order of the hex digits

@@ -2,8 +2,8 @@
 
 Charikar, "Similarity Estimation Techniques from Rounding Algorithms" (2002). Every feature votes,
 with its weight, for or against each bit as its hash says, and a bit is set where the ayes win. A
-shingle or token that occurs twice votes twice. For a dense vector the votes are drawn from a bell
-curve, so that each bit is the side of a random hyperplane. It costs O(n) in constant memory.
+token or text shingle that occurs twice votes twice. For a dense vector the votes are drawn from
+a bell curve, so that each bit is the side of a random hyperplane. It costs O(n) in constant memory.
 """
 
 from collections.abc import Mapping
@@ -18,13 +18,13 @@ from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Digest, Scheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import Unit, feed_shingles, start_shingles
 from cython.cimports.libc.math import fabs
-from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.stdint import uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, whole_number
 from fuzzyhash.features.shingle import BINARY_TYPES, UNITS, Shingle, refusal
 
-THRESHOLD = 0.8  # 6 bits of 64
+THRESHOLD = 0.75  # 8 bits of 64
 SIZES = (64, 128, 256)
 MAX_DIMENSIONS = 1 << 24
 TEXT_FORM = "simhash1"  # the digit is the version of the format and of the hashing behind it
@@ -66,12 +66,36 @@ def _tally(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
+def _drop_recent(
+    recent: cython.pointer[uint16_t], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """Drop the shingles that have voted lately, and return how many are left.
+
+    Otherwise the zeros that pad most binary formats outvote all else, and give such files one
+    and the same digest. Dropping every repeat would take memory without bound.
+    """
+    kept: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(count):
+        shingle: uint64_t = hashes[i]
+        tag: uint16_t = shingle >> 48 | 1  # never the zero of an unused slot
+        hashes[kept] = shingle
+        kept += recent[shingle % RECENT] != tag
+        recent[shingle % RECENT] = tag
+    return kept
+
+
+@cython.cfunc
+@cython.nogil
 @cython.exceptval(-1, check=False)
 def _vote_shingles(
     state: cython.p_void, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
 ) -> cython.int:
     votes = cython.cast(cython.pointer[Votes], state)
     votes.any_cast = True
+    if votes.shingler.unit == Unit.BYTES:
+        count = _drop_recent(votes.recent, hashes, count)
     word: cython.Py_ssize_t
     i: cython.Py_ssize_t
     for word in range(votes.words):
@@ -178,6 +202,8 @@ class SimHashScheme(BitsScheme):
         votes.words = self.width // 8
         votes.any_cast = False
         memset(votes.sums, 0, 64 * self.width)
+        if self.unit == Unit.BYTES:
+            memset(votes.recent, 0, 2 * RECENT)
 
     @cython.cfunc
     @cython.nogil

@@ -140,6 +140,22 @@ def _scan(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def _scan_likely_levels(
+    state: cython.pointer[SsdeepState], whole: cython.pointer[cython.const[Content]]
+) -> cython.bint:
+    """Skip the small block sizes, whose many cuts are most of the work in a short input.
+    Return False if the input has so few cuts that they are needed after all."""
+    while whole.length > 2 * 64 * 3 << state.lowest:
+        state.lowest += 1
+    state.uncut = state.lowest
+    memset(state.lanes + 2 * state.lowest, EMPTY_PIECE, 2)
+    slide(cython.address(state.window), whole, _scan, state)
+    return state.levels[state.lowest].cuts >= 32
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def _spell(
     state: cython.pointer[SsdeepState],
     which: cython.int,
@@ -247,6 +263,11 @@ class SsdeepScheme(Scheme):
     ) -> cython.int:
         pieces = cython.cast(cython.pointer[SsdeepState], state)
         pieces.length += content.length
+        if last and not pieces.window.position and 512 < content.length < 65536:
+            if _scan_likely_levels(pieces, content):
+                return 0
+            self.start(state)
+            pieces.length = content.length
         if pieces.length <= MAX_LENGTH:
             slide(cython.address(pieces.window), content, _scan, state)
         return 0

@@ -21,7 +21,7 @@ from cython.cimports.libc.string import memcpy, memset
 from fuzzyhash.digests.tlsh_tables import LENGTH_BOUNDS, PEARSON
 from fuzzyhash.errors import InputError, NoDigestError
 
-THRESHOLD = 0.85  # a distance of 30
+THRESHOLD = 0.8  # a distance of 40
 CHANCE_DISTANCE = cython.declare(cython.double, 200)  # unrelated inputs of like length
 MIN_LENGTH = cython.declare(uint64_t, 50)
 MAX_LENGTH = cython.declare(uint64_t, LENGTH_BOUNDS[169])

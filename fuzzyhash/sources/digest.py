@@ -5,13 +5,13 @@ import stat
 import sys
 from typing import Any, BinaryIO
 
-from fuzzyhash.digests.digest import Digest
+from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
-from fuzzyhash.digests.stream import digest_content, hasher
+from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
-CHUNK = 1 << 20
+CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
 
 
 def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options: Any) -> Digest:
@@ -40,13 +40,14 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
         document = read_document(name, raw=not scheme.reads_text)
         return digest_content(document.content, method, options)
     if name == STANDARD_INPUT:
-        return _digest_bytes(sys.stdin.buffer, method)
+        return _digest_bytes(sys.stdin.buffer, scheme)
     with open(name, "rb", buffering=0) as file:
-        return _digest_bytes(file, method)
+        return _digest_bytes(file, scheme)
 
 
-def _digest_bytes(file: BinaryIO, method: str) -> Digest:
-    stream = hasher(method)
-    while chunk := file.read(CHUNK):
-        stream.update(chunk)
-    return stream.digest()
+def _digest_bytes(file: BinaryIO, scheme: Scheme) -> Digest:
+    state, last = scheme.new_state(), file.read(CHUNK)
+    while chunk := file.read(CHUNK):  # one ahead, because a file in one piece is quicker
+        scheme.update(state, last)
+        last = chunk
+    return scheme.digest_so_far(state, last)

@@ -28,14 +28,14 @@ def list_header(method: str) -> str | None:
     return SSDEEP_HEADER if method == "ssdeep" else None
 
 
-def list_line(name: str, digest: Digest) -> str:
-    """Neither format can escape a line break, so the caller must have."""
-    if "\n" in name or "\r" in name:
+def list_line(name: str, digest: Digest, *, legacy: bool = False) -> str:
+    """`legacy` leaves out TLSH's `T1`, which the tlsh command cannot read before version 4."""
+    if "\n" in name or "\r" in name:  # neither format can escape these
         raise InputError(f"a list of digests cannot hold the name {name!r}")
     if digest.method == "ssdeep":
         escaped = name.replace('"', '\\"')
         return f'{digest},"{escaped}"'
-    return f"{digest}\t{name}"
+    return f"{str(digest).removeprefix('T1') if legacy else digest}\t{name}"
 
 
 def read_list(path: str | os.PathLike[str]) -> DigestList:

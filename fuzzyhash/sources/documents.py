@@ -42,7 +42,7 @@ def kind_of(path: str, data: bytes) -> str | None:
     suffix = inner_suffix(path)
     found = _sniff(data, 0, _SNIFFED)
     seen, named = found.lastgroup if found else None, KINDS.get(suffix)
-    if seen is None and named is None:
+    if seen is None and (named is None or not data or data.isspace()):
         return None
     if seen == "PDF":
         return seen

@@ -18,8 +18,6 @@ def is_text(data: bytes) -> bool:
     sample = data[:SAMPLE]
     if sample.startswith(_WIDE_MARKS):
         sample = decode(sample).encode()
-    if b"\0" in sample:
-        return False
     # A stray control byte turns up in real text; in random bytes one in eleven is one.
     return 100 * (len(sample) - len(sample.translate(None, _CONTROLS))) <= len(sample)
 

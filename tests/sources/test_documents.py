@@ -67,6 +67,8 @@ def test_a_format_is_told_without_a_suffix_and_raw_ignores_it(read, sample, essa
         ("pointer.pdf", "version 1\noid sha256:4d7a\nsize 12345\n"),
         ("notes.gz", "never compressed"),
         ("notes.eml", "no headers here"),
+        ("empty.html", ""),
+        ("export.txt", "a fixed-width export leaves a NUL behind " * 3 + "\0"),
         ("paper.tex", "see~{\\em this} and~}that"),
     ],
 )

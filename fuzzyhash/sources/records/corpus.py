@@ -36,12 +36,18 @@ class DatasetCorpus:
     def read(self, positions: Sequence[int]) -> Batch:
         texts = self.dataset.texts(np.asarray(positions, np.int64))
         skipped = {
-            row: Skipped(self.dataset.location(row), f"the record {text.reason}", failed=True)
+            row: self._skipped(row, text)
             for row, text in zip(positions, texts, strict=True)
             if isinstance(text, Malformed)
         }
         contents = _without_malformed(texts)
         return Batch(contents, b"".join(map(fingerprint, contents)), skipped, {})
+
+    def _skipped(self, row: int, record: Malformed) -> Skipped:
+        location = self.dataset.location(row)
+        # A report names a record by its id, which then does not say where it is.
+        where = "" if self.dataset.selection.id_field is None else f" at {location}"
+        return Skipped(location, f"the record{where} {record.reason}", failed=True)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return _without_malformed(self.dataset.texts(np.asarray(positions, np.int64)))

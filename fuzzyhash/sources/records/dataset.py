@@ -26,7 +26,7 @@ class Spans(NamedTuple):
 
     starts: Offsets
     ends: Offsets
-    lines: Offsets
+    lines: Offsets | range
 
 
 class Dataset:
@@ -103,7 +103,6 @@ def line_spans(store: Store) -> Spans:
             suspects = rows[block[starts[rows] - origin] <= ord(" ")]
             lines = store.slices(starts[suspects], ends[suspects])
             filled[suspects] = [bool(line.strip(b" \t\r\n\x1a")) for line in lines]
-    numbers = np.flatnonzero(filled) + 1
-    if filled.all():  # as is usual, and then the two arrays share their memory
-        return Spans(starts, ends, numbers)
-    return Spans(starts[filled], ends[filled], numbers)
+    if filled.all():  # as is usual, and then one array holds it all
+        return Spans(starts, ends, range(1, len(bounds)))
+    return Spans(starts[filled], ends[filled], np.flatnonzero(filled) + 1)

@@ -11,7 +11,7 @@ from fuzzyhash.sources.records.tables import Table
 
 class NotTextError(InputError):
     def __init__(self, path: str) -> None:
-        super().__init__(f"{path} is not text, or is UTF-16 without a byte order mark")
+        super().__init__(f"{path} is not text: it is binary, or UTF-16 without a byte order mark")
 
 
 def open_lines(path: str, spool: Spool) -> Dataset:

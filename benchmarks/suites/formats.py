@@ -1,0 +1,64 @@
+"""The command on folders of mixed formats and on data sets, beside scripts built on the peers."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.inputs import DOC_PACKAGES, debian_package, docs_texts, records
+from benchmarks.minhash_peers import WIDTH
+from benchmarks.timing import FUZZYHASH, US, process, race
+from fuzzyhash.parallel import thread_count
+
+PEERS = ("gaoya", "rensa", "FastSketchLSH")
+DEDUPE = [*FUZZYHASH, "dedupe", "--shingle", f"words:{WIDTH}"]
+CORES = thread_count(None)
+
+
+def _script(*arguments: object) -> Callable[[], bytes]:
+    every_core = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(CORES))
+    return process(sys.executable, "-m", "benchmarks.format_scripts", *arguments, **every_core)
+
+
+def documents() -> None:
+    folders = [debian_package(name) for name in DOC_PACKAGES]
+    rivals = {
+        US: process(*DEDUPE, *folders),
+        "the extractors alone": _script("extract", *folders),
+        "script on gaoya, serial reading": _script("documents", "gaoya", 1, *folders),
+        **{
+            f"script on {peer}, pool": _script("documents", peer, CORES, *folders) for peer in PEERS
+        },
+    }
+    race(f"both linux-doc packages, whole, {CORES} cores", rivals, rounds=3, patience=30)
+
+
+def _jsonl(title: str, rows: list[dict]) -> None:
+    def kept(name: str, printed: bytes) -> str:
+        with open(target, "rb") as file:
+            return f"kept {sum(1 for _ in file):,} of {len(rows):,}"
+
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
+        source.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        rivals = {
+            US: process(*DEDUPE, source, "--field", "text", "--output", target),
+            **{f"script on {peer}": _script("jsonl", peer, source, target) for peer in PEERS},
+        }
+        size = source.stat().st_size / 1e6
+        race(f"JSONL to JSONL: {title}, {CORES} cores", rivals, amount=size, unit="MB", remark=kept)
+
+
+def jsonl() -> None:
+    texts = docs_texts()
+    paragraphs = [part for text in texts for part in text.split("\n\n") if len(part) >= 100]
+    for title, chosen in [("the docs corpus", texts), ("its paragraphs", paragraphs)]:
+        _jsonl(title, [{"id": number, "text": text} for number, text in enumerate(chosen)])
+
+
+def news() -> None:
+    _jsonl("news articles", records("reuters21578"))
+
+
+CASES = [documents, jsonl, news]

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from fuzzyhash.cli.options import Command
 from fuzzyhash.errors import InputError, OptionError
-from fuzzyhash.sources.corpus import ChainedCorpus, Corpus, FileCorpus
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import Selection, listed
 from fuzzyhash.sources.walk import File, Skipped
+
+if TYPE_CHECKING:  # it loads NumPy, which a command should not pay for just to have the options
+    from fuzzyhash.sources.corpus import Corpus
 
 
 def record_options(command: Command) -> Command:
@@ -41,12 +44,14 @@ def open_corpus(
     lines: bool = False,
     raw: bool = False,
     alone: bool = True,
-) -> tuple[Corpus, list[Skipped]]:
+) -> tuple["Corpus", list[Skipped]]:
     """The corpus, and the files that take no part in it because they hold no records.
 
     It is a RecordCorpus under `fields` or `lines`, and else a FileCorpus, of bytes if `raw`.
     `alone` says that the files are compared with nothing else, so that a single one is a slip.
     """
+    from fuzzyhash.sources.corpus import FileCorpus
+
     if fields and lines:
         raise OptionError("--field and --lines cannot be used together")
     if id_field is not None and not fields:
@@ -61,8 +66,10 @@ def open_corpus(
     return FileCorpus(files, raw=raw), []
 
 
-def chain(*corpora: Corpus) -> Corpus:
+def chain(*corpora: "Corpus") -> "Corpus":
     """One corpus with the documents of each of `corpora` in turn."""
+    from fuzzyhash.sources.corpus import ChainedCorpus
+
     return corpora[0] if len(corpora) == 1 else ChainedCorpus(corpora)
 
 

@@ -2,10 +2,8 @@
 
 import sys
 import threading
-from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -65,6 +63,12 @@ class MemoryCorpus:
 def fingerprint(content: object) -> bytes:
     # The seed keeps a text apart from its own UTF-8 bytes.
     return xxh3_128_digest(as_bytes(content), isinstance(content, str))
+
+
+def text_fingerprints(texts: Iterable[str]) -> bytes:
+    """The `fingerprint` of each text, with no Python call for any of them."""
+    encoded = map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))
+    return b"".join(map(xxh3_128_digest, encoded, repeat(True)))
 
 
 class FileCorpus:
@@ -162,7 +166,7 @@ class ChainedCorpus:
 
     def __init__(self, parts: Sequence[Corpus]) -> None:
         self.parts = parts
-        self._starts = [0, *accumulate(len(part.sizes) for part in parts)]
+        self._starts = np.cumsum([0, *(len(part.sizes) for part in parts)])
         sizes = [part.sizes for part in parts] or [np.empty(0, np.int64)]
         self.sizes = sizes[0] if len(sizes) == 1 else np.concatenate(sizes)
         self.ids = LazyIds(len(self.sizes), self._ids)
@@ -201,12 +205,14 @@ class ChainedCorpus:
         self, positions: Sequence[int]
     ) -> Iterator[tuple[Corpus, int, list[int], list[int]]]:
         """For each part: its start, its places in `positions`, and its own positions for them."""
-        places: defaultdict[int, list[int]] = defaultdict(list)
-        for place, position in enumerate(positions):
-            places[bisect_right(self._starts, position) - 1].append(place)
-        for number, found in places.items():
-            start = self._starts[number]
-            yield self.parts[number], start, found, [positions[at] - start for at in found]
+        wanted = np.asarray(positions, np.int64)
+        numbers = np.searchsorted(self._starts, wanted, "right") - 1
+        order = np.argsort(numbers, kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+            if len(places):
+                number = numbers[places[0]]
+                start = int(self._starts[number])
+                yield self.parts[number], start, places.tolist(), (wanted[places] - start).tolist()
 
 
 def _put(target: list[Any], places: list[int], values: list[Any]) -> None:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from fuzzyhash.cli.inputs import open_corpus
 from fuzzyhash.errors import InputError, OptionError
+from fuzzyhash.sources.corpus import MemoryCorpus
 from fuzzyhash.sources.records import json_spans
 from fuzzyhash.sources.records.output import check_output, write_records
 from fuzzyhash.sources.walk import walk
@@ -137,6 +138,16 @@ def test_malformed_rows_are_named_and_written(name, data, bad):
     assert written(corpus, []).decode() == data
 
 
+def test_a_malformed_row_with_an_id_still_names_its_line():
+    corpus = opened({"a.csv": "id,t\nx,oak\ny,too,many\n"}, "t", id_field="id")
+    assert "at a.csv:3 has 3 cells" in read(corpus).skipped[1].reason
+
+
+def test_a_file_that_is_one_record():
+    corpus = opened({"a.json": '{"t": "oak", "tags": [{"name": "tree"}]}'}, "t")
+    assert read(corpus)[:2] == MemoryCorpus([0], ["oak"]).read([0])[:2]
+
+
 def test_quotes_that_quote_nothing():
     data = 't\tn\n"Stop" she said\t1\n"never closed\t2\n6" nail\t3\n'
     texts = read(opened({"a.tsv": data}, "t")).contents
@@ -197,12 +208,13 @@ def test_the_fields_are_listed_when_none_or_a_wrong_one_is_given(reviews, name):
     ("name", "data", "message"),
     [
         ("a.json", '[\n{"t": "oak"},\n{"t": oak}]', r"a\.json:3: not valid JSON"),
-        ("a.json", '{"x": [{"t": "a"}], "y": [{"t": "b"}]}', "each of 'x', 'y'"),
+        ("a.json", '{"x": [{"t": "a"}], "y": [{"t": "b"}]}', "under 'x', 'y'"),
+        ("a.json", '{"t": "post", "replies": [{"t": "b"}]}', "'replies' and at the top"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.csv", "t,t\n1,2\n", "2 columns named 't'"),
         ("a.csv", b"\0\1\2", "not text"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(name, data, message):
     with pytest.raises(InputError, match=message):

@@ -1,12 +1,13 @@
 """The records of some data sets as one corpus. It holds a few numbers for a record, no objects."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content
-from fuzzyhash.sources.corpus import Batch, ChainedCorpus, LazyIds, fingerprint
+from fuzzyhash.sources.corpus import Batch, ChainedCorpus, LazyIds, text_fingerprints
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed
 from fuzzyhash.sources.records.fields import Selection
@@ -34,27 +35,25 @@ class DatasetCorpus:
         ]
 
     def read(self, positions: Sequence[int]) -> Batch:
-        texts = self.dataset.texts(np.asarray(positions, np.int64))
-        skipped = {
-            row: self._skipped(row, text)
-            for row, text in zip(positions, texts, strict=True)
-            if isinstance(text, Malformed)
-        }
-        contents = _without_malformed(texts)
-        return Batch(contents, b"".join(map(fingerprint, contents)), skipped, {})
+        texts, skipped = self._texts(positions)
+        return Batch(texts, text_fingerprints(texts), skipped, {})
+
+    def contents(self, positions: Sequence[int]) -> list[Content]:
+        return self._texts(positions)[0]
+
+    def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Skipped]]:
+        texts, skipped = self.dataset.texts(np.asarray(positions, np.int64)), {}
+        if Malformed in map(type, texts):
+            for place, (row, text) in enumerate(zip(positions, texts, strict=True)):
+                if isinstance(text, Malformed):
+                    texts[place], skipped[row] = "", self._skipped(row, text)
+        return texts, skipped
 
     def _skipped(self, row: int, record: Malformed) -> Skipped:
         location = self.dataset.location(row)
         # A report names a record by its id, which then does not say where it is.
         where = "" if self.dataset.selection.id_field is None else f" at {location}"
         return Skipped(location, f"the record{where} {record.reason}", failed=True)
-
-    def contents(self, positions: Sequence[int]) -> list[Content]:
-        return _without_malformed(self.dataset.texts(np.asarray(positions, np.int64)))
-
-
-def _without_malformed(texts: list[str | Malformed]) -> list[Content]:
-    return [text if type(text) is str else "" for text in texts]
 
 
 class RecordCorpus(ChainedCorpus):

@@ -15,7 +15,7 @@ import numpy as np
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
 from fuzzyhash.sources.records.dataset import Spans, too_long
-from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up
+from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up, spellings
 from fuzzyhash.sources.records.store import MAX_RECORD, Store
 
 _SPACE = re.compile(r"[ \t\r\n\x1a]*")
@@ -102,19 +102,13 @@ def json_spans(store: Store, selection: Selection) -> tuple[Spans, bool]:
     """Where the records lie, and whether they are the items of a list."""
     cursor = _Cursor(store)
     if cursor.peek() == "[":
-        spans = _values(cursor, cursor.items("[", "]"))
+        items = _values(cursor, cursor.items("[", "]"))
         if cursor.peek():
             raise InputError(f"{store.path}:{cursor.line}: more follows the end of the JSON list")
+        return items, True
+    members = dict(_members(cursor)) if cursor.peek() == "{" else {}
+    if not cursor.peek() and (spans := _chosen_list(store, members, selection)):
         return spans, True
-    lists = dict(_lists_of_objects(cursor)) if cursor.peek() == "{" else {}
-    if lists and not cursor.peek():
-        fitting = [key for key, spans in lists.items() if _has_fields(store, spans, selection)]
-        if len(fitting) > 1 and selection.fields:
-            raise InputError(
-                f"{store.path} has records under each of {listed(fitting)}: "
-                "save the list to be compared as a file of its own"
-            )
-        return lists[max(fitting or lists, key=lambda key: len(lists[key].starts))], True
     cursor = _Cursor(store)
     return _values(cursor, iter(cursor.peek, "")), False
 
@@ -130,17 +124,36 @@ def _values(cursor: _Cursor, stops: Iterator[object]) -> Spans:
     return Spans(*(np.array(column, np.int64) for column in (starts, ends, lines)))
 
 
-def _lists_of_objects(cursor: _Cursor) -> Iterator[tuple[str, Spans]]:
+def _members(cursor: _Cursor) -> Iterator[tuple[str, Spans | None]]:
+    """Each key of an object, with the spans of its items if it holds a list of objects."""
     for _ in cursor.items("{", "}"):
         key = str(cursor.value()).encode("latin-1", "replace").decode("utf-8", "replace")
         cursor.take(":")
-        if cursor.peek() != "[":
+        if cursor.peek() == "[":
+            spans = _values(cursor, cursor.items("[", "]"))
+            first = spans.starts[:1]
+            yield key, spans if cursor.store.slices(first, first + 1) == [b"{"] else None
+        else:
             cursor.value()
-            continue
-        spans = _values(cursor, cursor.items("[", "]"))
-        first = spans.starts[:1]
-        if cursor.store.slices(first, first + 1) == [b"{"]:
-            yield key, spans
+            yield key, None
+
+
+def _chosen_list(
+    store: Store, members: dict[str, Spans | None], selection: Selection
+) -> Spans | None:
+    """The list that holds the records, or None if the object is itself a record."""
+    lists = {key: spans for key, spans in members.items() if spans}
+    fitting = [key for key, spans in lists.items() if _has_fields(store, spans, selection)]
+    is_record = any(spellings(name.partition(".")[0], members) for name in selection.fields)
+    if len(fitting) + is_record > 1:
+        places = f"under {listed(fitting)}" + (" and at the top" if is_record else "")
+        raise InputError(
+            f"{store.path} has such fields in several places, {places}: "
+            "save the records to be compared as a list of their own"
+        )
+    if is_record or not lists:
+        return None
+    return lists[max(fitting or lists, key=lambda key: len(lists[key].starts))]
 
 
 def _has_fields(store: Store, spans: Spans, selection: Selection) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -36,11 +37,17 @@ class JsonLines(Dataset):
 
     def __init__(self, store: Store, spans: Spans, selection: Selection) -> None:
         super().__init__(store, spans, selection)
-        self._quick_text = _QuickFields(selection.fields, str)
-        self._quick_id = _QuickFields(selection.names[-1:], str | int)
         for name in selection.names if len(self) else ():
             if all(look_up(record, name) is MISSING for record in self._sampled()):
                 raise NoFieldError(self.path, name, self.field_names())
+
+    @cached_property
+    def _quick_text(self) -> "_QuickFields":
+        return _QuickFields(self.selection.fields, str)
+
+    @cached_property
+    def _quick_id(self) -> "_QuickFields":
+        return _QuickFields(self.selection.names[-1:], str | int)
 
     def field_names(self) -> list[str]:
         return list({name: None for record in self._sampled() for name in record})
@@ -92,7 +99,7 @@ class _QuickFields:
         slots = {name: f"field{number}" for number, name in enumerate(dict.fromkeys(names))}
         renamed = {slot: name for name, slot in slots.items()}
         self._several = len(names) > 1
-        self._get = attrgetter(*[slots[name] for name in names] or ["__class__"])
+        self._get = attrgetter(*(slots[name] for name in names))
         try:
             record = msgspec.defstruct(
                 "Record", [(slot, kind) for slot in renamed], rename=renamed, gc=False

@@ -34,6 +34,9 @@ class Parquet(JsonLines):
         with self._opened() as file:
             self.schema = self.header = file.schema_arrow
             self.compression = _compression(file.metadata)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            declared = sum(group.total_byte_size for group in groups)
+        check_unpacked_size(original.path, declared, original.size)
         columns = list(dict.fromkeys(map(self._column, selection.names)))
         store = spool.add(original.path, self._as_lines(columns) if columns else [])
         super().__init__(store, line_spans(store), selection)
@@ -55,7 +58,10 @@ class Parquet(JsonLines):
         for batch in self.batches(columns):
             size += batch.nbytes
             check_unpacked_size(self._original.path, size, self._original.size)
-            yield encode(list(map(_with_text, batch.to_pylist())))
+            try:
+                yield encode(list(map(_with_text, batch.to_pylist())))
+            except (ValueError, OverflowError) as error:  # invalid UTF-8, a date past year 9999
+                raise self._unreadable(error) from None
 
     def batches(self, columns: list[str] | None = None) -> Iterator[Any]:
         with self._opened() as file:
@@ -69,8 +75,11 @@ class Parquet(JsonLines):
                 StoreFile(self._original), buffer_size=_READ_BUFFER, pre_buffer=False
             )
         except (pyarrow.ArrowException, OSError) as error:
-            cause = " ".join(str(error).split())
-            raise InputError(f"{self._original.path} cannot be read as Parquet: {cause}") from None
+            raise self._unreadable(error) from None
+
+    def _unreadable(self, error: Exception) -> InputError:
+        cause = " ".join(str(error).split())
+        return InputError(f"{self._original.path} cannot be read as Parquet: {cause}")
 
 
 def _with_text(row: dict[str, Any]) -> dict[str, Any]:

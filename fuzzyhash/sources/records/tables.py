@@ -117,15 +117,13 @@ def _find_header(
     best, best_merit = Header(separators[0], Row(0, 0, []), []), (-1, False, False)
     for separator in separators:
         rows = list(islice(_rows(store, bounds, separator), _ROWS_SAMPLED))
+        widths = list(map(_width, rows))
         for number, row in enumerate(rows[:HEADER_WITHIN]):
-            names, below = row.cells or [], rows[number + 1 :]
+            names, below = row.cells or [], widths[number + 1 :]
             filled = sum(bool(name.strip()) for name in names)
-            fitting = sum(_width(each) <= len(names) and _width(each) > 1 for each in below)
-            merit = (
-                sum(bool(spellings(name, names)) for name in selection.names),
-                filled > 1 and 2 * fitting > len(below),
-                filled > 1 and 2 * filled > len(names) and 2 * fitting > len(below),
-            )
+            fits = filled > 1 and 2 * sum(1 < width <= len(names) for width in below) > len(below)
+            found = sum(bool(spellings(name, names)) for name in selection.names)
+            merit = (found, fits, fits and 2 * filled > len(names))  # a title is mostly padding
             if names and merit > best_merit:
                 best, best_merit = Header(separator, row, names), merit
     return best

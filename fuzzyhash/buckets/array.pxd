@@ -43,6 +43,6 @@ cdef class ArrayStore:
     cdef int adopt(self, object keys, object offsets, object ids) except -1
     cdef Py_ssize_t find(self, uint64_t key) noexcept nogil
     cdef bint is_removed(self, uint32_t id) noexcept nogil
-    cdef int grow_buffer(self) except -1 nogil
+    cdef int reserve(self, Py_ssize_t more) except -1 nogil
     cdef int append(self, uint32_t id, const uint64_t *keys, Py_ssize_t count) except -1 nogil
     cdef void collect(self, const uint64_t *keys, Py_ssize_t count, Found found) noexcept nogil

@@ -170,11 +170,15 @@ class ArrayStore:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def grow_buffer(self) -> cython.int:
-        room: cython.Py_ssize_t = min(max(256, 4 * self.appended_room), MAX_ENTRIES)
-        if room == self.appended_room:
+    def reserve(self, more: cython.Py_ssize_t) -> cython.int:
+        """Make room in the append buffer for `more` entries."""
+        needed: cython.Py_ssize_t = self.appended_count + more
+        if needed <= self.appended_room:
+            return 0
+        if needed > MAX_ENTRIES:
             with cython.gil:
                 raise InputError(f"the append buffer holds at most {MAX_ENTRIES:,} entries")
+        room: cython.Py_ssize_t = min(max(256, needed, 4 * self.appended_room), MAX_ENTRIES)
         self.appended = cython.cast(
             cython.pointer[Appended], resized(self.appended, room * cython.sizeof(Appended))
         )
@@ -193,8 +197,7 @@ class ArrayStore:
     def append(
         self, id: uint32_t, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
     ) -> cython.int:
-        while self.appended_count + count > self.appended_room:
-            self.grow_buffer()
+        self.reserve(count)
         self.id_limit = max(self.id_limit, cython.cast(cython.Py_ssize_t, id) + 1)
         i: cython.Py_ssize_t
         for i in range(count):
@@ -222,6 +225,8 @@ class ArrayStore:
             return
         for i in range(count):
             prefetch(_chain_of(self, keys[i]))
+        for i in range(count):  # so that all the misses of the cache are waited for together
+            prefetch(self.appended + max(_chain_of(self, keys[i])[0], 1) - 1)
         for i in range(count):
             entry = _chain_of(self, keys[i])[0]
             while entry:

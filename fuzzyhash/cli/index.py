@@ -1,0 +1,308 @@
+"""`fuzzyhash index`: keep digests in a file, and search them."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from fuzzyhash.cli.options import Command, format_option, threads_option, walk_options
+from fuzzyhash.cli.terminal import (
+    DONE,
+    FAILED,
+    NO_MATCH,
+    TOO_LITTLE,
+    complain,
+    counted,
+    note,
+    printable,
+    progress_bar,
+    readable_size,
+    spreadsheet_cell,
+)
+from fuzzyhash.digests.digest import Digest
+from fuzzyhash.digests.methods import METHODS, parse
+from fuzzyhash.errors import InputError
+from fuzzyhash.features.shingle import BYTES, WORDS
+from fuzzyhash.matches import Match, Pair
+from fuzzyhash.search.entries import is_unwritten
+from fuzzyhash.search.file import FORMAT
+from fuzzyhash.search.folders import Added, digest_files, files_under
+from fuzzyhash.search.index import Index
+from fuzzyhash.search.lists import add_listed
+from fuzzyhash.sources.digest_lists import read_list
+from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
+
+database_argument = click.argument("database", metavar="DB")
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
+list_option = click.option(
+    "--list", "lists", multiple=True, metavar="FILE", help="A list made by tlsh, ssdeep or hash."
+)
+
+
+def limit_options(command: Command) -> Command:
+    for option in (
+        click.option("--max-distance", type=float, metavar="D", help="In the method's own unit."),
+        click.option("--threshold", type=float, metavar="T", help="The least similarity, up to 1."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group("index")
+def command() -> None:
+    """Keep digests in a file, and search them.
+
+    \b
+    Example:
+      fuzzyhash index add known.db ./samples --method tlsh
+      fuzzyhash index query known.db suspect.bin
+    """
+
+
+@command.command()
+@database_argument
+@paths_argument
+@list_option
+@click.option(
+    "--method", type=click.Choice(METHODS, case_sensitive=False), help="[default: minhash]"
+)
+@limit_options
+@click.option(
+    "--shingle", metavar="S", help="For MinHash and SimHash: words:N, chars:N or bytes:N."
+)
+@click.option("--size", type=int, metavar="N", help="Slots of a MinHash, or bits of a SimHash.")
+@click.option("--prune", is_flag=True, help="Remove the entries of files that are gone from PATH.")
+@walk_options
+@threads_option
+def add(
+    database: str,
+    paths: tuple[str, ...],
+    lists: tuple[str, ...],
+    prune: bool,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    hidden: bool,
+    threads: int | None,
+    **settings: Any,
+) -> int:
+    """Add files, folders or digest lists, creating DB if need be.
+
+    Files that have not changed are not read again. A new DB records the method and its options,
+    and takes the threshold or distance as the default of its searches.
+    """
+    if not paths and not lists:
+        raise click.UsageError("name a file or folder to add, or a digest list with --list")
+    if missing := [path for path in paths if not os.path.lexists(path) and path != STANDARD_INPUT]:
+        raise InputError(f"{missing[0]}: No such file or directory")  # before DB is made
+    listed, skipped = _read_lists(lists)
+    if listed and is_unwritten(database):
+        settings = _settings_to_hold(listed[0][1], settings)
+    elif not is_unwritten(database) and (settings["threshold"] or settings["max_distance"]):
+        note(f"{database} keeps the threshold that it was made with; give another to `query`")
+    with Index(database, **settings) as index, progress_bar() as progress:
+        result = index.add_files(
+            paths,
+            prune=prune,
+            include=include,
+            exclude=exclude,
+            hidden=hidden,
+            threads=threads,
+            progress=progress,
+        )
+        if listed:
+            add_listed(index, listed, result)
+        total = len(index)
+    result.skipped += skipped
+    failed = _report_skipped(result.skipped)
+    note(f"{_tally(result)}; {database} holds {_entries(total)}")
+    return FAILED if failed else DONE
+
+
+@command.command()
+@database_argument
+@paths_argument
+@click.option("--digest", "spelled", multiple=True, metavar="TEXT", help="Search for a digest.")
+@list_option
+@limit_options
+@click.option("--top", type=int, metavar="K", help="At most K matches; alone, the K nearest.")
+@walk_options
+@format_option("table", "json", "csv")
+@threads_option
+def query(
+    database: str,
+    paths: tuple[str, ...],
+    spelled: tuple[str, ...],
+    lists: tuple[str, ...],
+    threshold: float | None,
+    max_distance: float | None,
+    top: int | None,
+    output_format: str,
+    threads: int | None,
+    **filters: Any,
+) -> int:
+    """Find the entries that match files, digests or standard input (-).
+
+    Exits with 0 if anything matched, 1 if nothing did, and 3 if no input had enough content.
+    """
+    if not (paths or spelled or lists):
+        if sys.stdin.isatty():
+            raise click.UsageError("name a file or folder to search for, or give --digest")
+        paths = (STANDARD_INPUT,)
+    with Index(database, create=False) as index:
+        sought, skipped = _read_lists(lists)
+        sought += [(text, parse(text)) for text in spelled]
+        found = files_under(paths, database, **filters)
+        skipped += found.skipped
+        names = [file.path for file in found.files]
+        digests = digest_files(names, index.method, index.options, threads)
+        with progress_bar() as progress:
+            for done, (name, digest) in enumerate(zip(names, digests, strict=True), 1):
+                if isinstance(digest, Skipped):
+                    skipped.append(digest)
+                else:
+                    sought.append((name, digest))
+                progress("hashing", done, len(names))
+        skipped += [Skipped(name, "too short or uniform") for name, d in sought if d.degenerate]
+        sought = [(name, digest) for name, digest in sought if not digest.degenerate]
+        answers = index.query_many(
+            [digest for _, digest in sought],
+            threshold=threshold,
+            max_distance=max_distance,
+            top=top,
+        )
+    queries = [(name, matches) for (name, _), matches in zip(sought, answers, strict=True)]
+    if output_format == "json":
+        _print_json(
+            queries=[{"id": name, "matches": list(map(_fields, each))} for name, each in queries],
+            skipped=[{"id": each.id, "reason": each.reason} for each in skipped],
+        )
+    else:
+        rows = ((name, match.id, match) for name, matches in queries for match in matches)
+        _print_rows(("query", "match"), rows, output_format)
+    failed = _report_skipped(skipped)
+    note(f"{sum(map(bool, answers)):,} of {counted(len(answers), 'input')} matched")
+    if failed:
+        return FAILED
+    return DONE if any(answers) else NO_MATCH if answers else TOO_LITTLE
+
+
+@command.command()
+@database_argument
+@limit_options
+@format_option("table", "json", "csv")
+@threads_option
+def pairs(database: str, output_format: str, **limit: Any) -> int:
+    """List every pair of entries that match. Exits with 1 if there is none."""
+    with Index(database, create=False) as index:
+        found, total = index.pairs(**limit), len(index)
+    if output_format == "json":
+        _print_json(documents=total, pairs=list(map(_fields, found)))
+    else:
+        _print_rows(("a", "b"), ((pair.a, pair.b, pair) for pair in found), output_format)
+    note(f"{counted(len(found), 'pair')} among {_entries(total)}")
+    return DONE if found else NO_MATCH
+
+
+@command.command()
+@database_argument
+@click.argument("names", nargs=-1, required=True, metavar="ID...")
+def remove(database: str, names: tuple[str, ...]) -> int:
+    """Remove entries by id, or all that were added from a file or folder. No file is touched.
+
+    Exits with 1 if some ID names no entry.
+    """
+    status, removed = DONE, 0
+    with Index(database, create=False) as index:
+        for name in dict.fromkeys(names):
+            # A script may have given numbers as ids, and an empty name is not the current folder.
+            is_number = name.removeprefix("-").isdecimal() and len(name) < 19
+            count = (
+                index.remove(name)
+                or (is_number and index.remove(int(name)))
+                or len(index.remove_files([name] if name else []))
+            )
+            if not count:
+                complain(f"{database} has no entry {name}")
+                status = NO_MATCH
+            removed += count
+        note(f"{removed:,} removed; {database} holds {_entries(len(index))}")
+    return status
+
+
+@command.command()
+@database_argument
+@click.option("--ids", "with_ids", is_flag=True, help="Also list the ids.")
+@format_option("table", "json")
+def info(database: str, with_ids: bool, output_format: str) -> None:
+    """Show the settings and the size of an index."""
+    with Index(database, create=False) as index:
+        facts = {"entries": len(index), **index.settings, "format": FORMAT.version}
+        ids = list(index) if with_ids else []
+    size = os.path.getsize(database)
+    if output_format == "json":
+        _print_json(**facts, bytes=size, **({"ids": ids} if with_ids else {}))
+        return
+    for name, value in {**facts, "on disk": readable_size(size)}.items():
+        print(f"{name.replace('_', ' '):<14}{printable(value)}")
+    for id in ids:
+        print(f"{'id':<14}{printable(id)}")
+
+
+def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Skipped]]:
+    lists = [read_list(path) for path in paths]
+    entries = [entry for each in lists for entry in each.entries]
+    return entries, [line for each in lists for line in each.skipped]
+
+
+def _settings_to_hold(digest: Digest, given: dict[str, Any]) -> dict[str, Any]:
+    """A list says what a new index is for, unless the options do."""
+    implied = {"method": digest.method, **digest.settings}
+    if implied.get("shingle") in (str(WORDS), str(BYTES)):  # by default an index holds both
+        del implied["shingle"]
+    if given["method"] not in (None, digest.method):
+        raise InputError(f"the list holds {digest.method} digests, not {given['method']}")
+    return {**implied, **{name: value for name, value in given.items() if value is not None}}
+
+
+def _report_skipped(skipped: Sequence[Skipped]) -> bool:
+    for each in skipped:
+        (complain if each.failed else note)(f"skipped {each.id}: {each.reason}")
+    return any(each.failed for each in skipped)
+
+
+def _tally(result: Added) -> str:
+    counts = {**vars(result), "skipped": len(result.skipped)}
+    return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
+
+
+def _entries(count: int) -> str:
+    return counted(count, "entry", "entries")
+
+
+def _fields(result: Match | Pair) -> dict[str, Any]:
+    return {**result._asdict(), "distance": result.distance}
+
+
+def _print_json(**document: object) -> None:
+    print(json.dumps(document))
+
+
+def _print_rows(
+    names: tuple[str, str], rows: Iterable[tuple[Any, Any, Match | Pair]], output_format: str
+) -> None:
+    if output_format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow([*names, "similarity", "distance"])
+        for a, b, result in rows:
+            cells = spreadsheet_cell(a), spreadsheet_cell(b)
+            writer.writerow([*cells, result.similarity, f"{result.distance:g}"])
+        return
+    for number, (a, b, result) in enumerate(rows):
+        if number == 0:
+            print(f"similarity  distance  {names[0]}  {names[1]}")
+        distance = round(result.distance, 3)
+        print(f"{result.similarity:>10.3f}{distance:>10g}  {printable(a)}  {printable(b)}")

@@ -1,0 +1,90 @@
+"""Pairs and groups by the digests' own measure, for methods other than MinHash.
+
+Rows are in keep order. The first `protected` are a reference set: they are always keepers, and are
+never paired with each other. With neither `threshold` nor `max_distance`, the method's default
+holds. Rows without a digest, or with a degenerate one, match nothing.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.digests.batch import Digests
+from fuzzyhash.digests.digest import Scheme
+from fuzzyhash.errors import whole_number
+from fuzzyhash.search.hits import Limit
+from fuzzyhash.search.keys import Keys, choose_keys
+from fuzzyhash.search.pairing import HitArray, find_pairs, in_stretches, joined
+from fuzzyhash.search.table import Table
+
+
+class Links(NamedTuple):
+    """Sorted by `row`, then `earlier`."""
+
+    row: NDArray[np.uint32]
+    earlier: NDArray[np.uint32]
+    similarity: NDArray[np.float64]
+    distance: NDArray[np.float64]
+
+
+def all_pairs(
+    digests: Digests,
+    *,
+    threshold: float | None = None,
+    max_distance: float | None = None,
+    protected: int = 0,
+    threads: int | None = None,
+) -> Links:
+    """Every row with every earlier row that it matches."""
+    scheme, kinds = _kinds(digests)
+    limit = _limit(scheme, threshold, max_distance, None)
+    first = whole_number("protected", protected, 0, len(digests))
+    if scheme is None:
+        return _links(joined([]))
+    return _links(find_pairs(scheme, kinds, digests.packed, limit, first=first, threads=threads))
+
+
+def group_around_keepers(
+    digests: Digests,
+    *,
+    threshold: float | None = None,
+    max_distance: float | None = None,
+    protected: int = 0,
+) -> Links:
+    """Every row that matches an earlier keeper, with the nearest one; the other rows are keepers.
+
+    Only keepers are searched, so many copies of a few documents take linear time.
+    """
+    scheme, kinds = _kinds(digests)
+    limit = _limit(scheme, threshold, max_distance, 1)
+    first = whole_number("protected", protected, 0, len(digests))
+    if scheme is None:
+        return _links(joined([]))
+    source, keepers = Table(scheme, Keys(scheme)), Table(scheme, choose_keys(scheme, limit))
+    source.extend(kinds, digests.packed)
+    keepers.extend(kinds[:first], digests.packed[: first * digests.width])
+    hits = in_stretches(partial(keepers.admit, source, limit=limit), range(first, len(kinds)), 1)
+    keeper_rows = np.delete(np.arange(len(kinds), dtype=np.uint32), hits["query"])
+    hits["row"] = keeper_rows[hits["row"]]
+    return _links(hits)
+
+
+def _kinds(digests: Digests) -> tuple[Scheme | None, bytes]:
+    """A scheme to measure with, and a number for each row's own, so that text meets only text."""
+    schemes = [scheme for scheme in dict.fromkeys(digests.schemes) if scheme is not None]
+    numbers = {None: 0, **{scheme: number for number, scheme in enumerate(schemes, 1)}}
+    return next(iter(schemes), None), bytes(map(numbers.__getitem__, digests.schemes))
+
+
+def _limit(
+    scheme: Scheme | None, threshold: float | None, max_distance: float | None, top: int | None
+) -> Limit:
+    if scheme is not None and threshold is None and max_distance is None:
+        threshold = scheme.threshold
+    return Limit(threshold, max_distance, top)
+
+
+def _links(hits: HitArray) -> Links:
+    return Links(*(hits[name].copy() for name in ("query", "row", "similarity", "distance")))

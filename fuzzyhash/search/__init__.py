@@ -1,0 +1,1 @@
+"""Searching digests: `Index`, and the spam filter."""

@@ -1,0 +1,272 @@
+"""The entries of an index in one SQLite file. docs/index.md describes the format.
+
+Digests lie in blocks of consecutive rows, so a scan reads a few large values and not a row for each
+digest. Nothing is loaded on opening, and every block is checked against its checksum when read.
+"""
+
+import operator
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_64
+
+from fuzzyhash.buckets.database import Database, Format
+from fuzzyhash.buckets.sqlite import SqliteStore
+from fuzzyhash.digests.digest import Digest
+from fuzzyhash.errors import InputTypeError
+from fuzzyhash.matches import Match
+from fuzzyhash.search.hits import Hits, Limit
+from fuzzyhash.search.intake import Batch, Intake
+from fuzzyhash.search.keys import Keys
+
+FORMAT = Format(
+    "index",
+    1,
+    [
+        "CREATE TABLE entries (row INTEGER PRIMARY KEY, id NOT NULL UNIQUE, stamp BLOB)",
+        "CREATE TABLE vacant (row INTEGER PRIMARY KEY)",
+        "CREATE TABLE blocks (number INTEGER PRIMARY KEY, checksum BLOB, kinds BLOB, digests BLOB)",
+        SqliteStore.schema(),
+    ],
+)
+BLOCK_BYTES = 32768
+BLOCK_ROWS = 1024
+CACHE_BYTES = 256 << 20  # a file that is scanned again and again is kept in memory up to this size
+
+
+class Block(NamedTuple):
+    number: int
+    kinds: bytes
+    digests: bytes
+
+    def checksum(self) -> bytes:
+        hasher = xxh3_64(self.kinds, seed=self.number)
+        hasher.update(self.digests)
+        return hasher.digest()
+
+
+class FileEntries:
+    batch_size = 65536  # a transaction rewrites each page of buckets once, so it should be large
+
+    def __init__(self, database: Database, intake: Intake, keys: Keys) -> None:
+        self._database = database
+        self._intake = intake
+        self._keys = keys
+        self._store = SqliteStore(database)
+        self._width = intake.scheme.width
+        self._block_rows = min(BLOCK_ROWS, BLOCK_BYTES // self._width)
+        self._cache: list[Block] | None = None
+        self._last_scanned: object = None
+
+    def __len__(self) -> int:
+        with self._database.reading() as connection:
+            return int(connection.execute("SELECT count(*) FROM entries").fetchone()[0])
+
+    def add(self, id: Any, item: object) -> None:
+        digest = self._intake.digest(item)
+        kind = self._intake.kind_of(digest)
+        self.add_batch(Batch([id], bytes([kind]), bytearray(digest.packed), {}))
+
+    def add_batch(self, batch: Batch, stamps: Sequence[bytes] = ()) -> None:
+        places = {_stored(id): place for place, id in enumerate(batch.ids) if batch.kinds[place]}
+        with self._database.writing() as connection:
+            free = self._free_rows(connection)
+            rows = [next(free) if (row := self._row_of(id)) is None else row for id in places]
+            connection.executemany(
+                "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)",
+                (
+                    (row, id, stamps[place] if stamps else None)
+                    for row, (id, place) in zip(rows, places.items(), strict=True)
+                ),
+            )
+            self._overwrite(
+                {
+                    row: (batch.kinds[place], bytes(batch.digests[self._span(place)]))
+                    for row, place in zip(rows, places.values(), strict=True)
+                }
+            )
+
+    def remove(self, ids: list[Any]) -> list[Any]:
+        with self._database.writing() as connection:
+            by_row = {row: id for id in ids if (row := self._row_of(_stored(id))) is not None}
+            connection.executemany("DELETE FROM entries WHERE row = ?", zip(by_row))
+            connection.executemany("INSERT INTO vacant VALUES (?)", zip(by_row))
+            self._overwrite(dict.fromkeys(by_row, (0, bytes(self._width))))
+        return list(by_row.values())
+
+    def get(self, id: Any) -> Digest | None:
+        with self._database.reading():
+            if (row := self._row_of(_stored(id))) is None:
+                return None
+            number, place = divmod(row, self._block_rows)
+            block = self._block(number)
+        if place >= len(block.kinds) or not block.kinds[place]:
+            raise self._database.damaged(f"row {row} has no digest")
+        return self._intake.schemes[block.kinds[place] - 1].unpack(block.digests[self._span(place)])
+
+    def query(self, item: object, limit: Limit) -> list[Match]:
+        digest = self._intake.digest(item)
+        return self._search(digest, self._intake.kind_of(digest), limit)
+
+    def query_batch(self, batch: Batch, limit: Limit, threads: int | None) -> list[list[Match]]:
+        unpack = self._intake.scheme.unpack
+        with self._database.reading():
+            return [
+                self._search(unpack(bytes(batch.digests[self._span(place)])), kind, limit)
+                if kind
+                else []
+                for place, kind in enumerate(batch.kinds)
+            ]
+
+    def all_ids(self) -> list[Any]:
+        with self._database.reading() as connection:
+            return [
+                _loaded(id) for (id,) in connection.execute("SELECT id FROM entries ORDER BY row")
+            ]
+
+    def stamps(self) -> dict[Any, bytes]:
+        with self._database.reading() as connection:
+            rows = connection.execute("SELECT id, stamp FROM entries WHERE typeof(stamp) = 'blob'")
+            return {_loaded(id): stamp for id, stamp in rows}
+
+    def snapshot(self) -> Batch:
+        kinds, digests = bytearray(), bytearray()
+        with self._database.reading() as connection:
+            for block in self._stored_blocks():
+                kinds += block.kinds
+                digests += block.digests
+            ids = dict(connection.execute("SELECT row, id FROM entries"))
+        if ids.keys() != {row for row, kind in enumerate(kinds) if kind}:
+            raise self._database.damaged("its ids and its digests do not agree")
+        return Batch(
+            [_loaded(ids.get(row)) for row in range(len(kinds))], bytes(kinds), digests, {}
+        )
+
+    def close(self) -> None:
+        self._cache = None
+        self._database.close()
+
+    def _search(self, digest: Digest, kind: int, limit: Limit) -> list[Match]:
+        hits = Hits(self._intake.scheme, limit)
+        hits.seek(digest, kind)
+        with self._database.reading():
+            if self._keys.serve(limit):
+                candidates = self._store.gather(self._keys.of(digest.packed))
+                for number, rows in self._by_block(candidates):
+                    block = self._block(number)
+                    hits.read_block(number * self._block_rows, block.kinds, block.digests, rows)
+            else:
+                for number, kinds, digests in self._blocks_to_scan():
+                    hits.read_block(number * self._block_rows, kinds, digests)
+            return hits.conclude(self._id_of)
+
+    def _span(self, place: int) -> slice:
+        return slice(place * self._width, (place + 1) * self._width)
+
+    def _row_of(self, stored_id: int | str | bytes) -> int | None:
+        query = "SELECT row FROM entries WHERE id = ?"
+        found = self._database.connection.execute(query, (stored_id,)).fetchone()
+        return int(found[0]) if found else None
+
+    def _id_of(self, row: int) -> Any:
+        query = "SELECT id FROM entries WHERE row = ?"
+        if not (found := self._database.connection.execute(query, (row,)).fetchone()):
+            raise self._database.damaged(f"row {row} has no id")
+        return _loaded(found[0])
+
+    def _free_rows(self, connection: sqlite3.Connection) -> Iterator[int]:
+        """Take the vacant rows, and then new ones at the end."""
+        while (row := connection.execute("SELECT min(row) FROM vacant").fetchone()[0]) is not None:
+            connection.execute("DELETE FROM vacant WHERE row = ?", (row,))
+            yield row
+        last = connection.execute("SELECT max(number) FROM blocks").fetchone()[0]
+        yield from count(
+            0 if last is None else last * self._block_rows + len(self._block(last).kinds)
+        )
+
+    def _overwrite(self, changes: dict[int, tuple[int, bytes]]) -> None:
+        """Give rows a new (kind, digest), and move them to the buckets that go with it."""
+        for number, rows in self._by_block(changes):
+            old = self._block(number, may_be_new=True)
+            kinds, digests = bytearray(old.kinds), bytearray(old.digests)
+            for row in rows:
+                place = row % self._block_rows
+                if place > len(kinds):
+                    raise self._database.damaged(f"block {number} is cut short")
+                if self._keys.most and place < len(kinds) and kinds[place]:
+                    self._store.remove(row, self._keys.of(digests[self._span(place)]))
+                kind, digests[self._span(place)] = changes[row]
+                kinds[place : place + 1] = [kind]
+            new = Block(number, bytes(kinds), bytes(digests))
+            self._database.connection.execute(
+                "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)",
+                (number, new.checksum(), new.kinds, new.digests),
+            )
+        if self._keys.most:
+            self._store.add_many(
+                (row, self._keys.of(packed)) for row, (kind, packed) in changes.items() if kind
+            )
+
+    def _by_block(self, rows: Iterable[int]) -> Iterable[tuple[int, list[int]]]:
+        blocks = defaultdict(list)
+        for row in rows:
+            if not (isinstance(row, int) and 0 <= row < 2**32):
+                raise self._database.damaged("a row number is out of range")
+            blocks[row // self._block_rows].append(row)
+        return [(number, sorted(blocks[number])) for number in sorted(blocks)]
+
+    def _block(self, number: int, may_be_new: bool = False) -> Block:
+        query = "SELECT checksum, kinds, digests FROM blocks WHERE number = ?"
+        if found := self._database.connection.execute(query, (number,)).fetchone():
+            return self._verified(number, *found)
+        if may_be_new:
+            return Block(number, b"", b"")
+        raise self._database.damaged(f"block {number} is missing")
+
+    def _stored_blocks(self) -> Iterator[Block]:
+        connection, number = self._database.connection, 0
+        for found in connection.execute(
+            "SELECT checksum, kinds, digests FROM blocks ORDER BY number"
+        ):
+            yield self._verified(number, *found)  # the checksum covers the number too
+            number += 1
+        beyond = "SELECT 1 FROM entries WHERE row >= ? LIMIT 1"
+        if connection.execute(beyond, (number * self._block_rows,)).fetchone():
+            raise self._database.damaged(f"block {number} is missing")
+
+    def _verified(self, number: int, checksum: object, kinds: object, digests: object) -> Block:
+        if isinstance(kinds, bytes) and isinstance(digests, bytes):
+            block = Block(number, kinds, digests)
+            if len(digests) == len(kinds) * self._width and block.checksum() == checksum:
+                return block
+        raise self._database.damaged(f"block {number} does not match its checksum")
+
+    def _blocks_to_scan(self) -> Iterable[Block]:
+        """Stream the first scan after a change, which may be the only one, and cache the second."""
+        connection = self._database.connection
+        state = connection.execute("PRAGMA data_version").fetchone(), connection.total_changes
+        if state != self._last_scanned:
+            self._last_scanned, self._cache = state, None
+        elif self._cache is None:
+            last = connection.execute("SELECT max(number) FROM blocks").fetchone()[0] or 0
+            if last * self._block_rows * self._width < CACHE_BYTES:
+                self._cache = list(self._stored_blocks())
+        return self._stored_blocks() if self._cache is None else self._cache
+
+
+def _stored(id: Any) -> int | str | bytes:
+    if isinstance(id, str):
+        try:
+            return id.encode().decode()
+        except UnicodeEncodeError:  # a file name that is not UTF-8, which SQLite's text cannot hold
+            return id.encode("utf-8", "surrogatepass")
+    if hasattr(id, "__index__") and -(2**63) <= id < 2**63:
+        return operator.index(id)
+    raise InputTypeError(f"an id in a file must be a str or an int of 64 bits, not {id!r:.80}")
+
+
+def _loaded(stored: Any) -> Any:
+    return stored.decode("utf-8", "surrogatepass") if isinstance(stored, bytes) else stored

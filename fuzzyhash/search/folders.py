@@ -1,0 +1,157 @@
+"""Keep an index in step with files, reading only those that changed.
+
+The entry of a file carries a stamp: its size and two times, and where it really lies. The place
+tells that two spellings of a path are one file, and that one spelling from two folders is two.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from fuzzyhash.digests.digest import Digest
+from fuzzyhash.errors import InputError, NoDigestError
+from fuzzyhash.parallel import map_threads
+from fuzzyhash.progress import Progress
+from fuzzyhash.search.entries import Entries
+from fuzzyhash.search.intake import Intake
+from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, Walk, unreadable, walk
+
+Path = str | os.PathLike[str]
+FILES_PER_TASK = 32
+SAVE_EVERY = 10.0  # seconds of reading that an interruption may cost
+
+
+@dataclass
+class Added:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+class Change(NamedTuple):
+    path: str
+    id: str
+    stamp: bytes
+    known: bool
+
+
+def files_under(paths: Iterable[Path], database: Path | None, **filters: Any) -> Walk:
+    """Walk, leaving out the index's own files: closing one of them would drop our locks on it."""
+    found = walk(paths, **filters)
+    if database is not None:
+        own = {os.path.realpath(database) + suffix for suffix in ("", "-wal", "-shm")}
+        found.files = [file for file in found.files if os.path.realpath(file.path) not in own]
+    return found
+
+
+def digest_files(
+    paths: Sequence[str], method: str, options: Mapping[str, Any], threads: int | None
+) -> Iterator[Digest | Skipped]:
+    def digest(path: str) -> Digest | Skipped:
+        try:
+            return digest_file(path, method=method, **options)
+        except NoDigestError as error:
+            return Skipped(path, str(error))
+        except InputError as error:  # too long, or no longer a regular file
+            return Skipped(path, str(error), failed=True)
+        except OSError as error:
+            return unreadable(path, error)
+
+    def digest_some(start: int) -> list[Digest | Skipped]:
+        return [digest(path) for path in paths[start : start + FILES_PER_TASK]]
+
+    for digests in map_threads(digest_some, range(0, len(paths), FILES_PER_TASK), threads):
+        yield from digests
+
+
+def ids_under(stamps: Mapping[Any, bytes], roots: Iterable[Path]) -> list[Any]:
+    separator = os.fsencode(os.sep)
+    folders = tuple(_locate(root).rstrip(separator) + separator for root in roots)
+    return [id for id, stamp in stamps.items() if (_place(stamp) + separator).startswith(folders)]
+
+
+class Update:
+    def __init__(self, entries: Entries, intake: Intake) -> None:
+        self._entries = entries
+        self._intake = intake
+        self._stamps = entries.stamps()
+        self._id_at = {_place(stamp): id for id, stamp in self._stamps.items()}
+        self._result = Added()
+
+    def run(self, found: Walk, pruned: Iterable[Path], threads: int, progress: Progress) -> Added:
+        self._result.skipped += found.skipped
+        changes = list(self._changes(file.path for file in found.files))
+        paths = [change.path for change in changes]
+        digests = digest_files(paths, self._intake.method, self._intake.options, threads)
+        waiting: list[tuple[Change, Digest]] = []
+        saved = time.monotonic()
+        for done, (change, digest) in enumerate(zip(changes, digests, strict=True), 1):
+            if isinstance(digest, Skipped):
+                self._result.skipped.append(digest)
+                if change.known and not digest.failed:  # its old digest no longer describes it
+                    self._remove([change.id])
+            else:
+                waiting.append((change, digest))
+            if len(waiting) == self._entries.batch_size or time.monotonic() - saved > SAVE_EVERY:
+                self._save(waiting)
+                waiting, saved = [], time.monotonic()
+            progress("hashing", done, len(changes))
+        self._save(waiting)
+        under = ids_under(self._stamps, pruned)
+        self._remove([id for id in under if _is_gone(_place(self._stamps[id]))])
+        return self._result
+
+    def _changes(self, paths: Iterable[str]) -> Iterator[Change]:
+        for path in paths:
+            if path == STANDARD_INPUT:
+                raise InputError("standard input has no name to be added under")
+            try:
+                status = os.stat(path)
+            except OSError as error:
+                self._result.skipped.append(unreadable(path, error))
+                continue
+            place = _locate(path)
+            # The change time catches an edit whose modification time was put back.
+            stamp = b"%d %d %d %s" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns, place)
+            id = self._id_at.get(place, path)
+            if id in self._stamps and _place(self._stamps[id]) != place:
+                id = id if _is_gone(_place(self._stamps[id])) else os.fsdecode(place)
+            if self._stamps.get(id) == stamp:
+                self._result.unchanged += 1
+            else:
+                yield Change(path, id, stamp, id in self._stamps)
+                self._stamps[id] = stamp
+
+    def _save(self, waiting: list[tuple[Change, Digest]]) -> None:
+        pairs = [(change.id, digest) for change, digest in waiting]
+        for batch in self._intake.named_batches(pairs, None, len(pairs), 1):
+            self._entries.add_batch(batch, [change.stamp for change, _ in waiting])
+        known = sum(change.known for change, _ in waiting)
+        self._result.updated += known
+        self._result.added += len(waiting) - known
+
+    def _remove(self, ids: list[Any]) -> None:
+        if ids:
+            self._result.removed += len(self._entries.remove(ids))
+
+
+def _locate(path: Path) -> bytes:
+    return os.fsencode(os.path.realpath(path))
+
+
+def _place(stamp: bytes) -> bytes:
+    return stamp.split(b" ", 3)[-1]
+
+
+def _is_gone(place: bytes) -> bool:
+    """False for a file that is only out of reach, as in a folder that may not be read."""
+    try:
+        os.lstat(place)
+    except OSError as error:
+        return isinstance(error, (FileNotFoundError, NotADirectoryError))
+    return False

@@ -1,0 +1,48 @@
+cimport cython
+from libc.stdint cimport uint32_t
+
+from fuzzyhash.digests.digest cimport Scheme
+
+
+cdef struct Hit:
+    uint32_t query
+    uint32_t row
+    double distance
+    double similarity
+
+
+cdef struct Rows:
+    const unsigned char *digests  # packed, one after another
+    const unsigned char *kinds  # a byte for each; only equal kinds match, and 0 is a vacant row
+    Py_ssize_t first  # the number of the first row
+    Py_ssize_t count
+
+
+@cython.final
+cdef class Limit:
+    cdef readonly double threshold, max_distance
+    cdef readonly Py_ssize_t top
+
+
+@cython.final
+cdef class Hits:
+    cdef Scheme scheme
+    cdef Limit limit
+    cdef Hit *hits
+    cdef readonly Py_ssize_t count
+    cdef Py_ssize_t room
+
+    cdef const unsigned char *sought
+    cdef unsigned char kind
+    cdef uint32_t query
+    cdef Py_ssize_t start
+    cdef double reach  # no row beyond it meets the limit
+    cdef double bound  # nor, in this search, is among the `top`
+    cdef bytes held
+
+    cdef void begin(self, uint32_t query, const unsigned char *sought, int kind) noexcept nogil
+    cdef int offer(self, Py_ssize_t row, const unsigned char *packed, double distance) except -1 nogil
+    cdef int check(self, const Rows *rows, const uint32_t *chosen, Py_ssize_t count) except -1 nogil
+    cdef int scan(self, const Rows *rows) except -1 nogil
+    cdef void rank(self) noexcept nogil
+    cdef list matches(self, Py_ssize_t start, Py_ssize_t stop, object ids)

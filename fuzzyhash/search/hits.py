@@ -1,0 +1,215 @@
+"""The last step of every search: measure rows against a digest, and keep the best in order.
+
+It asks one thing of a method: that similarity never rises with distance.
+"""
+
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
+import cython
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING
+from cython.cimports.fuzzyhash.bits import prefetch
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.math import INFINITY, nextafter
+from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.libc.stdlib import free, qsort
+
+from fuzzyhash import matches
+from fuzzyhash.errors import OptionError, share, whole_number
+
+HIT_FIELDS = [("query", "u4"), ("row", "u4"), ("distance", "f8"), ("similarity", "f8")]
+STRETCH = cython.declare(cython.Py_ssize_t, 256)  # rows measured by one call
+ALL = cython.declare(cython.Py_ssize_t, 2**40)  # a `top` that no index reaches
+
+_Match = cython.declare(object, matches.Match)
+_new_tuple = cython.declare(object, tuple.__new__)  # skips the constructor written in Python
+
+
+@cython.final
+@cython.cclass
+class Limit:
+    """Which rows a search accepts. With no arguments, all."""
+
+    def __init__(
+        self, threshold: object = None, max_distance: object = None, top: object = None
+    ) -> None:
+        if threshold is not None and max_distance is not None:
+            raise OptionError("give a threshold or a maximum distance, not both")
+        if max_distance is not None and not (
+            hasattr(max_distance, "__float__") and 0 <= max_distance < INFINITY
+        ):
+            raise OptionError(f"max_distance must be a number of at least 0, not {max_distance!r}")
+        self.threshold = -INFINITY if threshold is None else share("threshold", threshold)
+        self.max_distance = INFINITY if max_distance is None else max_distance
+        self.top = ALL if top is None else min(whole_number("top", top, 1), ALL)
+
+    def accepts(self, distance: cython.double, similarity: cython.double) -> bool:
+        return distance <= self.max_distance and similarity >= self.threshold
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _order(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    a = cython.cast(cython.pointer[Hit], left)
+    b = cython.cast(cython.pointer[Hit], right)
+    if a.distance != b.distance:
+        return -1 if a.distance < b.distance else 1
+    return -1 if a.row < b.row else a.row > b.row
+
+
+@cython.final
+@cython.cclass
+class Hits:
+    """The results of one search after another: `begin`, then `check` or `scan`, then `rank`."""
+
+    def __cinit__(self, scheme: Scheme, limit: Limit):
+        self.scheme = scheme
+        self.limit = limit
+        self.reach = limit.max_distance
+
+    def __dealloc__(self):
+        free(self.hits)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def begin(self, query: uint32_t, sought: cython.p_const_uchar, kind: cython.int) -> cython.void:
+        self.query, self.sought = query, sought
+        self.kind = 0 if self.scheme.is_degenerate(sought) else kind
+        self.start = self.count
+        self.bound = self.reach
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def offer(
+        self, row: cython.Py_ssize_t, packed: cython.p_const_uchar, distance: cython.double
+    ) -> cython.int:
+        """Take a row within `bound`, which tightens as we learn what is too far."""
+        similarity: cython.double = self.scheme.similarity(self.sought, packed)
+        if similarity < self.limit.threshold:
+            self.bound = self.reach = nextafter(distance, -INFINITY)
+            return 0
+        if not self.kind or self.scheme.is_degenerate(packed):
+            return 0
+        if self.count == self.room:
+            room: cython.Py_ssize_t = 2 * self.room + 16
+            self.hits = cython.cast(
+                cython.pointer[Hit], resized(self.hits, room * cython.sizeof(Hit))
+            )
+            self.room = room
+        self.hits[self.count] = Hit(self.query, row, distance, similarity)
+        self.count += 1
+        if self.count - self.start > 2 * self.limit.top + 16:
+            self.rank()
+            self.bound = self.hits[self.count - 1].distance
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def check(
+        self,
+        rows: cython.pointer[cython.const[Rows]],
+        chosen: cython.pointer[cython.const[uint32_t]],
+        count: cython.Py_ssize_t,
+    ) -> cython.int:
+        """Measure those of the `chosen` rows that are among `rows`."""
+        width: cython.size_t = self.scheme.width
+        size: cython.size_t = rows.count
+        place: cython.size_t
+        i: cython.Py_ssize_t
+        for i in range(count):
+            place = chosen[i] - rows.first
+            prefetch(rows.digests + width * (place if place < size else 0))
+        for i in range(count):
+            place = chosen[i] - rows.first
+            if place < size:
+                packed: cython.p_const_uchar = rows.digests + width * place
+                distance: cython.double = self.scheme.distance(self.sought, packed)
+                if distance <= self.bound and rows.kinds[place] == self.kind:
+                    self.offer(chosen[i], packed, distance)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def scan(self, rows: cython.pointer[cython.const[Rows]]) -> cython.int:
+        distances = cython.declare(cython.double[256])
+        width: cython.Py_ssize_t = self.scheme.width
+        start: cython.Py_ssize_t = 0
+        i: cython.Py_ssize_t
+        while start < rows.count:
+            count: cython.Py_ssize_t = min(STRETCH, rows.count - start)
+            digests: cython.p_const_uchar = rows.digests + start * width
+            self.scheme.distances(self.sought, digests, count, distances)
+            for i in range(count):
+                if distances[i] <= self.bound and rows.kinds[start + i] == self.kind:
+                    self.offer(rows.first + start + i, digests + i * width, distances[i])
+            start += count
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rank(self) -> cython.void:
+        """Put this search's hits in order, nearest and then earliest first, and cut at `top`."""
+        found: cython.Py_ssize_t = self.count - self.start
+        if found > 1:
+            qsort(self.hits + self.start, found, cython.sizeof(Hit), _order)
+            self.count = self.start + min(found, self.limit.top)
+
+    @cython.cfunc
+    def matches(self, start: cython.Py_ssize_t, stop: cython.Py_ssize_t, ids: object) -> list:
+        found: list = []
+        i: cython.Py_ssize_t
+        for i in range(start, stop):
+            hit: Hit = self.hits[i]
+            match = _new_tuple(_Match, (ids[hit.row], hit.similarity))
+            if hit.distance != 1 - hit.similarity:
+                match.at_distance(hit.distance)
+            found.append(match)
+        return found
+
+    def as_array(self) -> object:
+        import numpy as np
+
+        size: cython.Py_ssize_t = self.count * cython.sizeof(Hit)
+        return np.frombuffer(
+            cython.cast(cython.p_char, self.hits)[:size] if size else b"", HIT_FIELDS
+        )
+
+    # The same steps for a caller in Python, whose rows come in blocks.
+
+    def seek(self, digest: Digest, kind: cython.int) -> None:
+        if len(digest.packed) != self.scheme.width:
+            raise ValueError("this digest belongs to another scheme")
+        self.held = digest.packed
+        self.begin(0, _bytes_of(self.held), kind)
+
+    def read_block(
+        self, first: cython.Py_ssize_t, kinds: bytes, digests: bytes, chosen: list | None = None
+    ) -> None:
+        """Scan a block whose rows are numbered from `first`, or check only its `chosen` rows."""
+        if self.held is None or len(digests) != len(kinds) * self.scheme.width:
+            raise ValueError("this block does not fit the search")
+        rows: Rows = Rows(_bytes_of(digests), _bytes_of(kinds), first, len(kinds))
+        row: uint32_t
+        if chosen is None:
+            with cython.nogil:
+                self.scan(cython.address(rows))
+        else:
+            for row in chosen:
+                self.check(cython.address(rows), cython.address(row), 1)
+
+    def conclude(self, id_of_row: object) -> list:
+        self.rank()
+        rows: list = [self.hits[i].row for i in range(self.count)]
+        return self.matches(0, self.count, {row: id_of_row(row) for row in rows})
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _bytes_of(packed: bytes) -> cython.p_const_uchar:
+    return cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(packed))

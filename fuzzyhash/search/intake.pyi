@@ -1,0 +1,26 @@
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fuzzyhash.digests.digest import Digest, Scheme
+
+class Batch:
+    ids: list[Any]
+    kinds: bytes
+    digests: bytearray
+    reasons: dict[int, str]
+    def __init__(
+        self, ids: list[Any], kinds: bytes, digests: bytearray, reasons: dict[int, str]
+    ) -> None: ...
+
+class Intake:
+    method: str
+    options: dict[str, Any]
+    scheme: Scheme
+    schemes: tuple[Scheme, ...]
+    def __init__(self, method: str, options: dict[str, Any]) -> None: ...
+    def digest(self, item: object) -> Digest: ...
+    def kind_of(self, digest: Digest) -> int: ...
+    def batches(self, items: Iterable[Any], size: int, threads: int) -> Iterator[Batch]: ...
+    def named_batches(
+        self, items: Iterable[Any], ids: Iterable[Any] | None, size: int, threads: int
+    ) -> Iterator[Batch]: ...

@@ -1,0 +1,173 @@
+"""The entries of an index in memory: a `Table`, and the id of each of its rows."""
+
+from functools import partial
+
+import cython
+from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING
+from cython.cimports.fuzzyhash.buckets.array import Found
+from cython.cimports.fuzzyhash.digests.digest import Digest
+from cython.cimports.fuzzyhash.search.hits import Hits, Limit
+from cython.cimports.fuzzyhash.search.intake import Batch, Intake
+from cython.cimports.fuzzyhash.search.keys import Keys
+from cython.cimports.fuzzyhash.search.table import Table
+
+from fuzzyhash.errors import InputTypeError
+from fuzzyhash.parallel import map_threads
+
+STRETCH = cython.declare(cython.Py_ssize_t, 256)  # queries given to a thread at a time
+
+
+@cython.final
+@cython.cclass
+class MemoryEntries:
+    batch_size = 8192
+
+    intake: Intake
+    table: Table
+    rows: dict  # by id
+    ids: list  # by row
+    vacant: list
+    stamped: dict
+    found: Found
+    spare: list  # of Found, for batches
+    lock: cython.pymutex
+
+    def __cinit__(self, intake: Intake, keys: Keys):
+        self.intake = intake
+        self.table = Table(intake.scheme, keys)
+        self.rows, self.ids, self.vacant, self.stamped = {}, [], [], {}
+        self.found, self.spare = Found(), []
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def put(self, id: object, kind: cython.int, packed: cython.p_char) -> cython.int:
+        end: cython.Py_ssize_t = len(self.ids)
+        self.table.reserve(end + 1)
+        free = self.vacant[len(self.vacant) - 1] if self.vacant else end
+        try:
+            taken = self.rows.setdefault(id, free)
+        except TypeError:
+            raise InputTypeError(
+                f"an id must be hashable, and a {type(id).__name__} is not"
+            ) from None
+        row: cython.Py_ssize_t = taken
+        if row == end:
+            self.ids.append(id)
+        elif taken == free:
+            self.ids[self.vacant.pop()] = id
+        else:
+            self.stamped.pop(id, None)
+        return self.table.put(row, kind, cython.cast(cython.p_uchar, packed))
+
+    def add(self, id: object, item: object) -> None:
+        digest: Digest = self.intake.digest(item)
+        kind: cython.int = self.intake.kind_of(digest)
+        with self.lock:
+            self.put(id, kind, PyBytes_AS_STRING(digest.packed))
+
+    def add_batch(self, batch: Batch, stamps: object = ()) -> None:
+        width: cython.Py_ssize_t = _checked_width(self, batch)
+        kinds: cython.p_char = PyBytes_AS_STRING(batch.kinds)
+        i: cython.Py_ssize_t
+        with self.lock:
+            for i in range(min(len(batch.kinds), len(batch.ids))):
+                if kinds[i]:
+                    self.put(
+                        batch.ids[i], kinds[i], PyByteArray_AS_STRING(batch.digests) + i * width
+                    )
+                    if stamps:
+                        self.stamped[batch.ids[i]] = stamps[i]
+
+    def remove(self, ids: list) -> list:
+        removed: list = []
+        with self.lock:
+            for id in ids:
+                if (row := self.rows.pop(id, None)) is not None:
+                    self.table.kinds[cython.cast(cython.Py_ssize_t, row)] = 0
+                    self.ids[row] = None
+                    self.vacant.append(row)
+                    self.stamped.pop(id, None)
+                    removed.append(id)
+        return removed
+
+    def get(self, id: object) -> Digest | None:
+        width: cython.Py_ssize_t = self.intake.scheme.width
+        with self.lock:
+            if id not in self.rows:
+                return None
+            row: cython.Py_ssize_t = self.rows[id]
+            packed: bytes = self.table.digests[row * width : (row + 1) * width]
+            return self.intake.schemes[self.table.kinds[row] - 1].unpack(packed)
+
+    def query(self, item: object, limit: Limit) -> list:
+        digest: Digest = self.intake.digest(item)
+        hits: Hits = Hits.__new__(Hits, self.intake.scheme, limit)
+        sought = cython.cast(cython.p_uchar, PyBytes_AS_STRING(digest.packed))
+        hits.begin(0, sought, self.intake.kind_of(digest))
+        with self.lock:
+            self.table.search(hits, self.found, self.table.count)
+            return hits.matches(0, hits.count, self.ids)
+
+    def query_batch(self, batch: Batch, limit: Limit, threads: object) -> list:
+        count: cython.Py_ssize_t = len(batch.kinds)
+        search = partial(_search_stretch, self, batch, limit)
+        answers: list = []
+        hits: Hits
+        with self.lock:
+            self.table.prepare(limit)
+            for hits in map_threads(search, range(0, count, STRETCH), threads):
+                stop: cython.Py_ssize_t = 0
+                query: cython.Py_ssize_t
+                for query in range(len(answers), min(len(answers) + STRETCH, count)):
+                    start: cython.Py_ssize_t = stop
+                    while stop < hits.count and hits.hits[stop].query == query:
+                        stop += 1
+                    answers.append(hits.matches(start, stop, self.ids))
+        return answers
+
+    def all_ids(self) -> list:
+        return list(self.rows)
+
+    def stamps(self) -> dict:
+        return dict(self.stamped)
+
+    def snapshot(self) -> Batch:
+        count: cython.Py_ssize_t
+        with self.lock:
+            if not (count := self.table.count):
+                return Batch([], b"", bytearray(), {})
+            digests: bytearray = self.table.digests[: count * self.intake.scheme.width]
+            return Batch(list(self.ids), self.table.kinds[:count], digests, {})
+
+    def close(self) -> None:
+        pass
+
+
+@cython.cfunc
+def _checked_width(entries: MemoryEntries, batch: Batch) -> cython.Py_ssize_t:
+    if len(batch.digests) != len(batch.kinds) * entries.intake.scheme.width:
+        raise ValueError("this batch belongs to another scheme")
+    return entries.intake.scheme.width
+
+
+def _search_stretch(
+    entries: MemoryEntries, batch: Batch, limit: Limit, start: cython.Py_ssize_t
+) -> Hits:
+    width: cython.Py_ssize_t = _checked_width(entries, batch)
+    kinds: cython.p_char = PyBytes_AS_STRING(batch.kinds)
+    digests = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(batch.digests))
+    stop: cython.Py_ssize_t = min(start + STRETCH, len(batch.kinds))
+    hits: Hits = Hits(entries.intake.scheme, limit)
+    # A new one must clear a byte for every row, so threads hand theirs on.
+    found: Found = entries.spare.pop() if entries.spare else Found()
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(start, stop):
+            hits.begin(i, digests + i * width, kinds[i])
+            entries.table.search(hits, found, entries.table.count)
+    entries.spare.append(found)
+    return hits

@@ -1,0 +1,26 @@
+cimport cython
+
+from fuzzyhash.buckets.array cimport ArrayStore, Found
+from fuzzyhash.digests.digest cimport Scheme
+from fuzzyhash.search.hits cimport Hits
+from fuzzyhash.search.keys cimport Keys
+
+
+@cython.final
+cdef class Table:
+    cdef readonly Scheme scheme
+    cdef readonly Keys keys
+    cdef unsigned char *digests
+    cdef unsigned char *kinds
+    cdef readonly Py_ssize_t count
+    cdef Py_ssize_t room
+
+    cdef ArrayStore store
+    cdef Py_ssize_t keyed  # rows before this one are in the store
+    cdef Py_ssize_t stale
+
+    cdef int reserve(self, Py_ssize_t count) except -1 nogil
+    cdef int put(self, Py_ssize_t row, int kind, const unsigned char *packed) except -1 nogil
+    cdef int file(self, Py_ssize_t row) except -1 nogil
+    cdef int catch_up(self) except -1 nogil
+    cdef int search(self, Hits hits, Found found, Py_ssize_t stop) except -1 nogil

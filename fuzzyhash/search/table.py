@@ -1,0 +1,181 @@
+"""Packed digests in memory, by row, with the bucket store that finds them.
+
+Rows enter the store when a search first needs it, so a table that is only scanned never pays for
+keys. A row that is overwritten leaves its old keys behind: they only bring up a candidate that the
+measure then refuses, and the store starts afresh once they outnumber the rows.
+
+Any number of threads may search after `prepare`. A change needs the table to itself.
+"""
+
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
+import cython
+from cython.cimports.fuzzyhash.buckets.array import ArrayStore, Found
+from cython.cimports.fuzzyhash.digests.digest import Scheme
+from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.fuzzyhash.search.hits import Hits, Limit, Rows
+from cython.cimports.fuzzyhash.search.keys import MAX_KEYS, Keys
+from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memcpy
+
+from fuzzyhash.errors import InputError
+
+MAX_ROWS = cython.declare(cython.Py_ssize_t, 2**32 - 2)
+
+
+@cython.final
+@cython.cclass
+class Table:
+    def __cinit__(self, scheme: Scheme, keys: Keys):
+        self.scheme = scheme
+        self.keys = keys
+        self.store = ArrayStore()
+
+    def __dealloc__(self):
+        free(self.digests)
+        free(self.kinds)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def reserve(self, count: cython.Py_ssize_t) -> cython.int:
+        if count > MAX_ROWS:
+            with cython.gil:
+                raise InputError(f"an index holds at most {MAX_ROWS:,} digests")
+        if count > self.room:
+            room: cython.Py_ssize_t = max(count, 2 * self.room)
+            self.digests = cython.cast(
+                cython.p_uchar, resized(self.digests, room * self.scheme.width)
+            )
+            self.kinds = cython.cast(cython.p_uchar, resized(self.kinds, room))
+            self.room = room
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def put(
+        self, row: cython.Py_ssize_t, kind: cython.int, packed: cython.p_const_uchar
+    ) -> cython.int:
+        """Overwrite a row, or add one if `row` is `count`."""
+        if row == self.count:
+            self.reserve(row + 1)
+            self.count += 1
+        memcpy(self.digests + row * self.scheme.width, packed, self.scheme.width)
+        self.kinds[row] = kind
+        if row < self.keyed:
+            self.stale += 1
+            if self.stale <= self.count:
+                return self.file(row)
+            with cython.gil:
+                self.store, self.keyed, self.stale = ArrayStore(), 0, 0
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def file(self, row: cython.Py_ssize_t) -> cython.int:
+        keys = cython.declare(uint64_t[MAX_KEYS])
+        count: cython.Py_ssize_t = self.keys.write(self.digests + row * self.scheme.width, keys)
+        return self.store.append(row, keys, count)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def catch_up(self) -> cython.int:
+        self.store.reserve((self.count - self.keyed) * self.keys.most)
+        while self.keyed < self.count:
+            if self.kinds[self.keyed]:
+                self.file(self.keyed)
+            self.keyed += 1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def search(self, hits: Hits, found: Found, stop: cython.Py_ssize_t) -> cython.int:
+        """Answer the search that `hits` has begun from the rows before `stop`."""
+        rows: Rows = Rows(self.digests, self.kinds, 0, stop)
+        keys = cython.declare(uint64_t[MAX_KEYS])
+        if not hits.kind:
+            return 0
+        if self.keys.cover(hits.limit):
+            if self.keyed < self.count:
+                self.catch_up()
+            found.restart(self.store.id_limit)
+            self.store.collect(keys, self.keys.write(hits.sought, keys), found)
+            hits.check(cython.address(rows), found.ids, found.count)
+        else:
+            hits.scan(cython.address(rows))
+        hits.rank()
+        return 0
+
+    def prepare(self, limit: Limit) -> None:
+        if self.keys.cover(limit):
+            with cython.nogil:
+                self.catch_up()
+
+    def extend(self, kinds: bytes, digests: cython.const[cython.uchar][::1]) -> None:
+        count: cython.Py_ssize_t = len(kinds)
+        width: cython.Py_ssize_t = self.scheme.width
+        if len(digests) != count * width:
+            raise ValueError(f"{len(digests)} bytes are not {count} digests")
+        if count:
+            self.reserve(self.count + count)
+            memcpy(self.kinds + self.count, cython.cast(cython.p_char, kinds), count)
+            memcpy(self.digests + self.count * width, cython.address(digests[0]), count * width)
+            self.count += count
+
+    def search_earlier(self, rows: object, limit: Limit) -> Hits:
+        """Search for each of a range of rows among those before it."""
+        hits: Hits = Hits(self.scheme, limit)
+        found: Found = Found()
+        row: cython.Py_ssize_t = max(rows.start, 0)
+        stop: cython.Py_ssize_t = min(rows.stop, self.count)
+        with cython.nogil:
+            while row < stop:
+                _begin(hits, self, row)
+                self.search(hits, found, row)
+                row += 1
+        return hits
+
+    def scan_runs(self, rows: object, limit: Limit, starts: cython.const[int64_t][::1]) -> Hits:
+        """Measure each of a range of rows against those from `starts[row]` up to itself."""
+        hits: Hits = Hits(self.scheme, limit)
+        row: cython.Py_ssize_t = max(rows.start, 0)
+        stop: cython.Py_ssize_t = min(rows.stop, self.count, len(starts))
+        with cython.nogil:
+            while row < stop:
+                first: cython.Py_ssize_t = min(max(starts[row], 0), row)
+                run: Rows = Rows(
+                    self.digests + first * self.scheme.width, self.kinds + first, first, row - first
+                )
+                _begin(hits, self, row)
+                hits.scan(cython.address(run))
+                row += 1
+        return hits
+
+    def admit(self, source: Table, rows: object, limit: Limit) -> Hits:
+        """Search for each of a range of the source's rows, and add those that find nothing."""
+        if source is self or source.scheme.width != self.scheme.width:
+            raise ValueError("the source must be another table of the same scheme")
+        hits: Hits = Hits(self.scheme, limit)
+        found: Found = Found()
+        row: cython.Py_ssize_t = max(rows.start, 0)
+        stop: cython.Py_ssize_t = min(rows.stop, source.count)
+        with cython.nogil:
+            while row < stop:
+                _begin(hits, source, row)
+                self.search(hits, found, self.count)
+                if hits.count == hits.start:
+                    self.put(self.count, hits.kind, hits.sought)
+                row += 1
+        return hits
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _begin(hits: Hits, table: Table, row: cython.Py_ssize_t) -> cython.void:
+    hits.begin(row, table.digests + row * table.scheme.width, table.kinds[row])

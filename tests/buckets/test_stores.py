@@ -1,0 +1,89 @@
+"""Both bucket stores, against a dict of sets."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzzyhash import StorageError
+from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.database import Database, Format
+from fuzzyhash.buckets.sqlite import SqliteStore
+
+KEYS = [0, 1, 2, 3680, 2**47, 2**52, 2**52 + 1, 2**62 + 12345, 2**63 - 1]
+key_lists = st.lists(st.sampled_from(KEYS), max_size=5)
+steps = st.lists(
+    st.tuples(st.sampled_from(["add", "add", "remove", "seal"]), key_lists), max_size=30
+)
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "store.db"
+    with Database(path, Format("store", 1, [SqliteStore.schema()]), {}) as opened:
+        yield opened
+
+
+def emptied(database):
+    with database.writing() as connection:
+        connection.execute("DELETE FROM buckets")
+    return SqliteStore(database)
+
+
+@given(steps=steps)
+def test_gather_follows_every_change(database, steps):
+    array, sqlite, model = ArrayStore(), emptied(database), {}
+    for id, (action, keys) in enumerate(steps):
+        if action == "add":
+            model[id] = keys
+            array.add(id, keys)
+            sqlite.add(id, keys)
+        elif action == "remove" and model:
+            entry = model.popitem()
+            array.remove(*entry)
+            sqlite.remove(*entry)
+        else:
+            array.seal()
+        expected = [id for id, held in model.items() if set(held) & set(keys)]
+        assert sorted(array.gather(keys)) == sorted(sqlite.gather(keys)) == expected
+
+
+@given(held=st.lists(key_lists, max_size=10), keys=key_lists)
+def test_sqlite_counts_shared_keys(database, held, keys):
+    store = emptied(database)
+    store.add_many(enumerate(held))
+    shared = Counter(id for id, each in enumerate(held) for _ in set(each) & set(keys))
+    assert store.count_shared(keys) == shared
+    assert store.present(keys) == [key for key in keys if any(key in each for each in held)]
+
+
+def test_the_append_buffer_grows_without_losing_entries():
+    store = ArrayStore()
+    for id in range(5000):
+        store.add(id, [id % 100, 1000 + id])
+    assert sorted(store.gather([7, 1008])) == sorted([8, *range(7, 5000, 100)])
+
+
+@pytest.mark.parametrize("bits", [1, 11, 16, 40, 63])
+@pytest.mark.parametrize("least", [1, 2])
+def test_building_is_a_stable_sort(bits, least):
+    chance = np.random.default_rng(bits)
+    keys = chance.choice(chance.integers(0, 2**bits, 20_000, np.uint64), 30_000)
+    store = ArrayStore.build(keys, np.arange(len(keys)), least=least)
+    distinct, counts = np.unique(keys, return_counts=True)
+    order = np.argsort(keys, kind="stable")[np.repeat(counts >= least, counts)]
+    assert np.array_equal(store.keys, distinct[counts >= least])
+    assert np.array_equal(store.ids, order)
+    for key in store.keys[::500]:
+        assert np.array_equal(store.ids[store.span(key)], np.flatnonzero(keys == key))
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [([2, 1], [0, 1, 2], [0, 1]), ([1, 2], [0, 3, 2], [0, 1]), ([1], [0, 9], [0]), ([1], [0], [])],
+)
+def test_damaged_arrays_are_refused(arrays):
+    with pytest.raises(StorageError):
+        ArrayStore(*arrays)

@@ -74,7 +74,7 @@ def group_around_keepers(
 def _kinds(digests: Digests) -> tuple[Scheme | None, bytes]:
     """A scheme to measure with, and a number for each row's own, so that text meets only text."""
     schemes = [scheme for scheme in dict.fromkeys(digests.schemes) if scheme is not None]
-    numbers = {None: 0, **{scheme: number for number, scheme in enumerate(schemes, 1)}}
+    numbers = {scheme: number for number, scheme in enumerate([None, *schemes])}
     return next(iter(schemes), None), bytes(map(numbers.__getitem__, digests.schemes))
 
 

@@ -1,0 +1,306 @@
+"""`VectorIndex`: queries, changes and saving, the same for every kind."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fuzzyhash.errors import InputError, OptionError, StorageError
+from fuzzyhash.parallel import map_threads, thread_count
+from fuzzyhash.vectors import storage
+from fuzzyhash.vectors.changes import Changes, new_ids
+from fuzzyhash.vectors.kind import Kind, Parts
+from fuzzyhash.vectors.kinds import make_kind
+from fuzzyhash.vectors.linear import LEAST_BATCH, Block, blocks_of, nearest_exactly
+from fuzzyhash.vectors.recipe import MAX_EFFORT, Recipe, checked_effort
+from fuzzyhash.vectors.searcher import Searcher
+from fuzzyhash.vectors.space import Floats, Space, as_numbers
+from fuzzyhash.vectors.tuning import Tuning
+
+Ids = NDArray[np.int64]
+Neighbours = tuple[Floats, Ids]
+
+DEFAULT_RECALL = 0.95
+_INFINITY = float("inf")
+_PIECE = 1 << 19  # numbers in the queries that one thread takes at a time
+_RADIUS_SLOTS = 1 << 22  # results that a radius search makes room for at a time
+
+
+class Pairs(NamedTuple):
+    """Parallel arrays, sorted by `a` and then `b`, with a < b."""
+
+    a: Ids
+    b: Ids
+    distances: Floats
+
+
+class VectorIndex:
+    """Made by `build` or `load`. Threads may query it at once; a change needs it to itself."""
+
+    def __init__(
+        self,
+        space: Space,
+        recipe: Recipe,
+        kind: Kind,
+        searcher: Searcher,
+        tuning: Tuning,
+        changes: Changes,
+    ) -> None:
+        self._space, self._recipe, self._kind, self._searcher = space, recipe, kind, searcher
+        self._cosine = space.metric == "cosine"
+        self.tuning = tuning
+        self._note(changes)
+
+    @property
+    def kind(self) -> str:
+        return self._kind.name
+
+    @property
+    def metric(self) -> str:
+        return self._space.metric
+
+    @property
+    def dimension(self) -> int:
+        return self._space.dimension
+
+    @property
+    def recall(self) -> float | None:
+        """As measured when tuning: 1.0 for an exact search, None where nothing was measured."""
+        return self.tuning.recall
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __repr__(self) -> str:
+        return f"<VectorIndex: {self.kind}, {len(self):,} × {self.dimension}, {self.metric}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, self._state()
+
+    def query(
+        self,
+        queries: ArrayLike,
+        k: int = 10,
+        *,
+        probes: int | None = None,
+        rerank: int | None = None,
+        threads: int | None = None,
+    ) -> Neighbours:
+        """The distances and ids of the min(k, len(self)) nearest vectors, nearest first.
+
+        Rows of queries give a row each, and one lone vector gives flat arrays. `probes` and
+        `rerank` replace those of `tuning` for this call.
+        """
+        if type(k) is not int or not 0 < k <= MAX_EFFORT:
+            k = checked_effort("k", k)
+        k = min(k, self._count)
+        tuned_probes, tuned_rerank = self.tuning.effort(k)
+        probes = tuned_probes if probes is None else checked_effort("probes", probes)
+        rerank = tuned_rerank if rerank is None else checked_effort("rerank", rerank)
+        return self._nearest(self._space.rows(queries), k, _INFINITY, probes, rerank, threads)
+
+    def query_radius(
+        self, queries: ArrayLike, radius: float, *, threads: int | None = None
+    ) -> list[Neighbours]:
+        """For each query, the distances and ids of all vectors within `radius`, nearest first."""
+        return self._within(
+            np.atleast_2d(self._space.rows(queries)), _checked_radius(radius), threads
+        )
+
+    def pairs(self, radius: float, *, threads: int | None = None) -> Pairs:
+        """Every two vectors of the index that lie within `radius` of each other."""
+        radius = _checked_radius(radius)
+        found = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
+        for rows, ids in self._blocks():
+            distances, others = zip(*self._within(rows, radius, threads), strict=True)
+            a, b = np.repeat(ids.astype(np.int64), list(map(len, others))), np.concatenate(others)
+            apart = a != b
+            found.append(
+                Pairs(
+                    np.minimum(a, b)[apart],
+                    np.maximum(a, b)[apart],
+                    np.concatenate(distances)[apart],
+                )
+            )
+        a, b, between = map(np.concatenate, zip(*found, strict=True))
+        # An approximate search may meet a pair from either end, or from both.
+        _, firsts = np.unique(a.astype(np.uint64) << 32 | b.astype(np.uint64), return_index=True)
+        return Pairs(a[firsts], b[firsts], between[firsts])
+
+    def add(self, vectors: ArrayLike) -> Ids:
+        """Return the new vectors' ids, which follow on from the last id ever given out.
+
+        They are found at once, by an exact scan, until there are enough to call for `rebuild`.
+        """
+        first = len(self._changes.removed)
+        self._change(self._changes.adding(np.atleast_2d(self._space.rows(vectors))))
+        return np.arange(first, len(self._changes.removed))
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Remove one id or many; if one of them is not in the index, none."""
+        self._change(self._changes.removing(ids))
+
+    def rebuild(self) -> None:
+        """Lay out and tune the live vectors afresh. Ids stay as they are."""
+        if not self._count:
+            return
+        rows, ids = map(np.concatenate, zip(*self._blocks(), strict=True))
+        order = ids.argsort()
+        self._kind, self._searcher, self.tuning = self._recipe.follow(
+            rows[order], ids[order], self._space
+        )
+        self._note(Changes.none(self.dimension, self._changes.removed))
+
+    def tune(self, recall: float, *, k: int = 10) -> Tuning:
+        """Aim at another recall or k without building again."""
+        self._recipe = replace(self._recipe, recall=recall, k=k, probes=None, rerank=None)
+        self._searcher.set_changes(*Changes.none(self.dimension, self._changes.removed)[:2], None)
+        try:
+            self.tuning = self._recipe.tuning_for(self._kind, self._searcher)
+        finally:
+            self._note(self._changes)
+        return self.tuning
+
+    def save(self, path: storage.FilePath) -> None:
+        """Write one file, which takes the place of `path` only when it is whole."""
+        storage.write(path, *self._state())
+
+    def _state(self) -> tuple[dict[str, Any], Parts]:
+        settings = {
+            "kind": self.kind,
+            "metric": self.metric,
+            "recipe": asdict(self._recipe),
+            "tuning": self.tuning._asdict(),
+        }
+        origin = {} if self._space.origin is None else {"origin": self._space.origin}
+        return settings, self._searcher.parts | self._changes._asdict() | origin
+
+    def _note(self, changes: Changes) -> None:
+        self._changes = changes
+        self._count = len(changes.removed) - int(np.count_nonzero(changes.removed))
+        stored = len(self._searcher.parts["ids"]) + len(changes.added)
+        self._removed = changes.removed if self._count < stored else None
+        self._searcher.set_changes(changes.added, changes.added_ids, self._removed)
+
+    def _change(self, changes: Changes) -> None:
+        self._note(changes)
+        laid_out, added = len(self._searcher.parts["ids"]), len(changes.added)
+        gone = laid_out + added - self._count
+        if added > max(256, laid_out // 32) or gone > max(256, laid_out // 4):
+            self.rebuild()
+
+    def _blocks(self) -> Iterator[Block]:
+        yield from blocks_of(
+            self._searcher.parts["rows"], self._searcher.parts["ids"], self._removed
+        )
+        yield from blocks_of(self._changes.added, self._changes.added_ids, self._removed)
+
+    def _nearest(
+        self, rows: Floats, k: int, limit: float, probes: int, rerank: int, threads: int | None
+    ) -> Neighbours:
+        search = self._searcher.search
+        if rows.ndim == 1 or len(rows) < LEAST_BATCH or not k:
+            if threads is not None:
+                thread_count(threads)
+            return search(rows, k, limit, probes, rerank, self._cosine)[:2]
+        share = -(-len(rows) // thread_count(threads))
+        if self.kind == "linear":
+            squared, ids = nearest_exactly(rows, self._blocks(), k, limit)
+            return self._space.distances(squared), ids
+        step = max(min(share, _PIECE // self.dimension), LEAST_BATCH)
+        pieces = list(
+            map_threads(
+                lambda start: search(
+                    rows[start : start + step], k, limit, probes, rerank, self._cosine
+                ),
+                range(0, len(rows), step),
+                threads,
+            )
+        )
+        if len(pieces) == 1:
+            return pieces[0][:2]
+        return np.concatenate([piece[0] for piece in pieces]), np.concatenate(
+            [piece[1] for piece in pieces]
+        )
+
+    def _within(
+        self, rows: Floats, radius: float, threads: int | None, k: int = 16
+    ) -> list[Neighbours]:
+        """The k nearest within the radius, asked again with a larger k wherever all k were."""
+        k = min(k, self._count)
+        limit = min(self._space.squared(radius) * (1 + 1e-5) + 1e-37, 1e38)
+        step = max(_RADIUS_SLOTS // max(k, 1), 1)
+        results: list[Neighbours] = []
+        for start in range(0, len(rows), step):
+            piece = rows[start : start + step]
+            distances, ids = self._nearest(piece, k, limit, *self.tuning.effort(k), threads)
+            counts = ((ids >= 0) & (distances <= np.float32(radius))).sum(axis=1)
+            full = (counts == k) & (k < self._count)
+            longer = iter(self._within(piece[full], radius, threads, 8 * k) if full.any() else ())
+            results += [
+                next(longer) if full[i] else (distances[i, :count].copy(), ids[i, :count].copy())
+                for i, count in enumerate(counts.tolist())
+            ]
+        return results
+
+
+def _checked_radius(radius: Any) -> float:
+    if hasattr(radius, "__float__") and radius >= 0:
+        return min(float(radius), 1e30)
+    raise OptionError(f"radius must be a distance of 0 or more, not {radius!r}")
+
+
+def build(
+    vectors: ArrayLike,
+    *,
+    kind: str = "auto",
+    metric: str = "euclidean",
+    recall: float = DEFAULT_RECALL,
+    k: int = 10,
+    probes: int | None = None,
+    rerank: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> VectorIndex:
+    """Index a copy of the rows of `vectors`, whose ids are their row numbers.
+
+    An approximate kind tunes itself to find the share `recall` of the true `k` nearest, unless
+    `probes` or `rerank` is given. `options` are the kind's own; docs/vectors.md lists them.
+    """
+    recipe = Recipe(kind, options, recall, k, probes, rerank, seed)
+    given = as_numbers(vectors)
+    space = Space.around(given, metric)
+    built = recipe.follow(space.rows(given), new_ids(0, len(given)), space)
+    return VectorIndex(
+        space, recipe, *built, Changes.none(space.dimension, np.zeros(len(given), bool))
+    )
+
+
+def load(path: storage.FilePath) -> VectorIndex:
+    """Open a saved index by memory map, so that processes share one copy. Its checksum is read."""
+    try:
+        return _restore(*storage.read(path))
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise StorageError(f"{os.fspath(path)} is damaged ({error}): build it again") from None
+
+
+def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
+    parts = dict(arrays)
+    changes = Changes(*(parts.pop(name) for name in Changes._fields))
+    space = Space(settings["metric"], parts["rows"].shape[1], parts.pop("origin", None))
+    recipe = Recipe(**settings["recipe"])
+    kind = make_kind(settings["kind"], recipe.options)
+    searcher = kind.searcher(parts)
+    tuning = Tuning(**settings["tuning"])
+    if not (
+        changes.fit(space.dimension, parts["ids"])
+        and (space.origin is None or space.origin.shape == (space.dimension,))
+        and kind.sketched == ("codes" in parts)
+        and all(type(each) is int and 0 <= each < 2**40 for each in tuning[:3])
+        and tuning.k
+    ):
+        raise InputError("its settings do not fit its arrays")
+    return VectorIndex(space, recipe, kind, searcher, tuning, changes)

@@ -1,0 +1,120 @@
+"""What a kind of index decides, and how its decisions become the arrays that a search reads."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.errors import whole_number
+from fuzzyhash.vectors.searcher import Searcher
+from fuzzyhash.vectors.sketch import Sketch, learn_sketch, squared_lengths
+from fuzzyhash.vectors.space import Floats, Space
+
+Parts = dict[str, NDArray[Any]]
+
+TRIAL_ROWS = 400
+
+
+class Training:
+    """The rows to arrange. A few are kept out of all learning, to stand for unseen queries."""
+
+    def __init__(self, rows: Floats, space: Space, seed: int) -> None:
+        self.rows, self.space = rows, space
+        self.random = np.random.default_rng(seed)
+
+    @cached_property
+    def _shuffled(self) -> NDArray[np.intp]:
+        return self.random.permutation(len(self.rows))
+
+    @property
+    def trials(self) -> NDArray[np.intp]:
+        return self._shuffled[: min(TRIAL_ROWS, len(self.rows) // 3)]
+
+    @property
+    def lessons(self) -> NDArray[np.intp]:
+        """The numbers of the rows to learn from, in random order."""
+        return self._shuffled[len(self.trials) :]
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return learn_sketch(self.rows, self.lessons)
+
+
+@dataclass(frozen=True)
+class Kind(ABC):
+    """A kind's fields are its options."""
+
+    name: ClassVar[str]
+    searcher: ClassVar[type[Searcher]]
+    limits: ClassVar[dict[str, tuple[int, int]]] = {}  # of the options that are whole numbers
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.name in self.limits and value is not field.default:
+                checked = whole_number(field.name, value, *self.limits[field.name])
+                object.__setattr__(self, field.name, checked)
+
+    @property
+    def sketched(self) -> bool:
+        """Whether rows are ranked by codes, with `probes` and `rerank` tuned to a recall."""
+        return False
+
+    @property
+    def default_probes(self) -> int:
+        """For a kind that is not tuned; 0 leaves it to go on until the result is exact."""
+        return 0
+
+    @abstractmethod
+    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+        """Put the row numbers into buckets, and return the arrays that `searcher` reads too."""
+
+
+def store_by_key(keys: NDArray[Any]) -> ArrayStore:
+    """From each row's key, or from a row of such keys for each table."""
+    return ArrayStore.build(keys, np.broadcast_to(np.arange(keys.shape[-1]), keys.shape))
+
+
+def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searcher:
+    """Lay the rows out in the bucket order of the first table, so that a scan reads straight on."""
+    store, parts = kind.arrange(training)
+    order = store.ids[: len(ids)]
+    positions = np.empty(len(ids), np.uint32)
+    positions[order] = np.arange(len(ids), dtype=np.uint32)
+    parts |= {
+        "rows": _narrowest(training.rows).take(order, axis=0),
+        "ids": ids.take(order),
+        "keys": store.keys,
+        "offsets": store.offsets,
+        "members": positions.take(store.ids),
+    }
+    if kind.sketched:
+        sketch = training.sketch
+        codes = sketch.codes.take(order, axis=0)
+        parts |= {
+            "mean": sketch.mean,
+            "axes": sketch.axes,
+            "steps": sketch.steps,
+            "codes": codes,
+            "lengths": squared_lengths(codes * sketch.steps),
+            "trials": positions[training.trials],
+        }
+    return kind.searcher(parts)
+
+
+def _narrowest(rows: Floats) -> NDArray[Any]:
+    """Bytes where that loses nothing, as for pixels: a quarter of the memory to keep and read."""
+    if rows.shape[1] < 32:
+        return rows
+    octets = np.empty(rows.shape, np.uint8)
+    for start in range(0, len(rows), 256):
+        block = rows[start : start + 256]
+        with np.errstate(invalid="ignore"):
+            octets[start : start + 256] = block
+        if not np.array_equal(octets[start : start + 256], block):
+            return rows
+    return octets

@@ -1,0 +1,40 @@
+"""The kinds of index by name. A new kind is a module and an entry here."""
+
+from dataclasses import fields
+from typing import Any
+
+from fuzzyhash.errors import OptionError
+from fuzzyhash.vectors.balltree import BallTree
+from fuzzyhash.vectors.forest import Forest
+from fuzzyhash.vectors.hyperplane import Hyperplane
+from fuzzyhash.vectors.ivf import Ivf
+from fuzzyhash.vectors.kdtree import KdTree
+from fuzzyhash.vectors.kind import Kind
+from fuzzyhash.vectors.linear import Linear
+from fuzzyhash.vectors.projected import Projected
+from fuzzyhash.vectors.radial import Radial
+
+_CLASSES: list[type[Kind]] = [Linear, KdTree, BallTree, Hyperplane, Forest, Ivf, Radial, Projected]
+_BY_NAME = {kind.name: kind for kind in _CLASSES}
+
+KINDS = ("auto", *_BY_NAME)
+
+FEW_DIMENSIONS = 10
+FEW_ROWS = 10_000
+
+
+def automatic_kind(count: int, dimension: int, recall: float) -> str:
+    if dimension <= FEW_DIMENSIONS:
+        return "kdtree"
+    return "linear" if count <= FEW_ROWS or recall == 1 else "ivf"
+
+
+def make_kind(name: str, options: dict[str, Any]) -> Kind:
+    if name not in KINDS[1:]:
+        raise OptionError(f"kind must be one of {', '.join(KINDS)}, not {name!r}")
+    known = [field.name for field in fields(_BY_NAME[name])]
+    for option in options:
+        if option not in known:
+            offered = f"its own are {', '.join(known)}" if known else "it has none of its own"
+            raise OptionError(f"kind {name!r} has no option {option!r}: {offered}")
+    return _BY_NAME[name](**options)

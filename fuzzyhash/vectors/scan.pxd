@@ -1,0 +1,79 @@
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
+
+
+cdef enum:
+    LANES = 32  # partial sums of a float loop: a compiler may not reorder a single sum
+    CODE_BLOCK = 64  # a code is a whole number of cache lines
+    FEW_SLOTS = 16
+    NOBODY = -1  # the number in an empty slot
+
+
+cdef struct Best:  # the least entries offered so far, as a heap with the worst in front
+    int64_t *slots
+    Py_ssize_t size
+    float worst
+
+
+cdef struct Rows:
+    const float *floats  # one of these two is NULL
+    const uint8_t *octets
+    const uint32_t *ids
+    const uint8_t *removed  # by id; NULL while nothing is removed
+    Py_ssize_t count, dimension
+
+
+cdef struct Codes:
+    const int8_t *values
+    const float *lengths  # squared
+    Py_ssize_t width
+
+
+cdef struct Sketch:  # see sketch.py
+    const float *mean
+    const int16_t *axes
+    const float *steps
+    Codes codes
+
+
+cdef struct Query:
+    const float *vector
+    Rows rows
+    Best best, shortlist
+    Py_ssize_t probes, scanned
+    uint8_t *octets  # the vector again, valid if `is_octets`
+    bint is_octets
+    int16_t *centred
+    float *projected
+    int16_t *weights  # a code's dot product with these, times `unit`, is twice the true one
+    float unit, length
+    uint8_t *seen  # a bit for each row, where there are several tables
+    void *scratch  # the kind's own
+
+
+cdef inline int64_t entry(float score, uint32_t number) noexcept nogil:
+    """One word that sorts by score, which must not be negative, and then by number."""
+    cdef uint32_t bits
+    memcpy(&bits, &score, 4)
+    return <int64_t>bits << 32 | number
+
+
+cdef inline float score_of(int64_t packed) noexcept nogil:
+    cdef uint32_t bits = packed >> 32
+    cdef float score
+    memcpy(&score, &bits, 4)
+    return score
+
+
+cdef void clear(Best *best, float limit) noexcept nogil
+cdef void offer(Best *best, float score, uint32_t number) noexcept nogil
+cdef void sort_worst_first(Best *best) noexcept nogil
+cdef float dot(const float *a, const float *b, Py_ssize_t size) noexcept nogil
+cdef float squared_distance(const float *a, const float *b, Py_ssize_t size) noexcept nogil
+cdef void measure_rows(Query *query, const Rows *rows, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+cdef void measure_shortlist(Query *query) noexcept nogil
+cdef void note_octets(Query *query) noexcept nogil
+cdef void project(Query *query, const Sketch *sketch) noexcept nogil
+cdef void rank_codes(const Query *query, const Codes *codes, Py_ssize_t start, Py_ssize_t stop, const Rows *rows, Best *best) noexcept nogil
+cdef void rank_unseen(Query *query, const Codes *codes, const uint32_t *members, Py_ssize_t count) noexcept nogil
+cdef void *address_of(object array) except? NULL

@@ -1,0 +1,27 @@
+from libc.stdint cimport int64_t, uint16_t, uint32_t
+
+from fuzzyhash.buckets.array cimport ArrayStore
+from fuzzyhash.vectors.scan cimport Query, Rows, Sketch
+
+
+cdef class Searcher:
+    cdef readonly dict parts
+    cdef readonly Py_ssize_t buckets
+    cdef ArrayStore store
+    cdef const int64_t *offsets
+    cdef const uint32_t *members
+    cdef bint several_tables, has_homes
+    cdef Rows rows, added
+    cdef Sketch sketch
+    cdef tuple changes
+
+    cdef void *part(self, str name, str dtype, tuple shape) except *
+    cdef int require(self, bint sound) except -1
+    cdef Py_ssize_t scratch_size(self, Py_ssize_t probes) noexcept nogil
+    cdef uint16_t home(self, const float *vector) noexcept nogil
+    cdef void visit(self, Query *query) noexcept nogil
+    cdef void scan_rows(self, Query *query, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+    cdef void scan_bucket(self, Query *query, Py_ssize_t bucket) noexcept nogil
+    cdef void answer(self, Query *query, const Rows *added, float limit, Py_ssize_t probes) noexcept nogil
+    cdef object order_of(self, const float *vectors, Py_ssize_t count)
+    cdef void *equip(self, Query *query, Py_ssize_t k, Py_ssize_t rerank) except *

@@ -1,0 +1,307 @@
+"""The search that every kind shares. A kind subclasses it to say which buckets to visit.
+
+    rows      float32 or uint8 [n, d]   in the bucket order of the first table
+    ids       uint32[n]                 the id of each row
+    keys, offsets, members              an ArrayStore whose ids are row numbers
+
+With a sketch, visited rows are ranked by their codes and only a shortlist is measured. Every array
+is checked once, here and in the subclass, so that no file can lead a kernel astray.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.fuzzyhash.buckets.array import ArrayStore
+from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.fuzzyhash.vectors.scan import (
+    CODE_BLOCK,
+    NOBODY,
+    Best,
+    Query,
+    Rows,
+    address_of,
+    clear,
+    measure_rows,
+    measure_shortlist,
+    note_octets,
+    project,
+    rank_codes,
+    rank_unseen,
+    score_of,
+    sort_worst_first,
+)
+from cython.cimports.libc.math import INFINITY, sqrtf
+from cython.cimports.libc.stdint import (
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+)
+from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memset
+
+from fuzzyhash.errors import InputError
+
+_empty = cython.declare(object, np.empty)
+_FLOAT32 = cython.declare(object, np.dtype(np.float32))
+_INT64 = cython.declare(object, np.dtype(np.int64))
+
+
+@cython.cclass
+class Searcher:
+    def __init__(self, parts: dict) -> None:
+        self.parts = parts
+        count, dimension = parts["rows"].shape
+        self.rows.count, self.rows.dimension = count, dimension
+        if parts["rows"].dtype == np.uint8 and dimension > 3:
+            self.rows.octets = cython.cast(
+                cython.pointer[cython.const[uint8_t]], self.part("rows", "u1", (count, dimension))
+            )
+        else:
+            self.rows.floats = cython.cast(
+                cython.pointer[cython.const[cython.float]],
+                self.part("rows", "f4", (count, dimension)),
+            )
+        self.rows.ids = cython.cast(
+            cython.pointer[cython.const[uint32_t]], self.part("ids", "u4", (count,))
+        )
+
+        self.store = ArrayStore(parts["keys"], parts["offsets"], parts["members"])
+        self.buckets = len(self.store.keys)
+        self.offsets = cython.cast(
+            cython.pointer[cython.const[int64_t]], address_of(self.store.offsets)
+        )
+        self.members = cython.cast(
+            cython.pointer[cython.const[uint32_t]], address_of(self.store.ids)
+        )
+        self.several_tables = len(self.store.ids) > count
+        self.require(self.store.id_limit <= count <= len(self.store.ids))
+
+        if "codes" in parts:
+            width = len(parts["steps"])
+            self.require(width > 0 and width % CODE_BLOCK == 0)
+            self.sketch.mean = cython.cast(
+                cython.pointer[cython.const[cython.float]], self.part("mean", "f4", (dimension,))
+            )
+            self.sketch.axes = cython.cast(
+                cython.pointer[cython.const[int16_t]], self.part("axes", "i2", (width, dimension))
+            )
+            self.sketch.steps = cython.cast(
+                cython.pointer[cython.const[cython.float]], self.part("steps", "f4", (width,))
+            )
+            self.sketch.codes.values = cython.cast(
+                cython.pointer[cython.const[int8_t]], self.part("codes", "i1", (count, width))
+            )
+            self.sketch.codes.lengths = cython.cast(
+                cython.pointer[cython.const[cython.float]], self.part("lengths", "f4", (count,))
+            )
+            self.sketch.codes.width = width
+        self.require(self.sketch.codes.width > 0 or not self.several_tables)
+
+    @cython.cfunc
+    def part(self, name: str, dtype: str, shape: tuple) -> cython.p_void:
+        array = self.parts[name]
+        self.require(array.dtype == dtype and array.shape == shape)
+        return address_of(array)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def require(self, sound: cython.bint) -> cython.int:
+        if not sound:
+            raise InputError("its arrays do not fit together")
+        return 0
+
+    def set_changes(self, added: object, added_ids: object, removed: object) -> None:
+        """Also search the float32 rows `added`, and skip the ids marked in `removed`, or None."""
+        marks: cython.pointer[cython.const[uint8_t]] = cython.NULL
+        if removed is not None:
+            marks = cython.cast(cython.pointer[cython.const[uint8_t]], address_of(removed))
+        self.added.floats = cython.cast(
+            cython.pointer[cython.const[cython.float]], address_of(added)
+        )
+        self.added.ids = cython.cast(cython.pointer[cython.const[uint32_t]], address_of(added_ids))
+        self.added.count, self.added.dimension = len(added), self.rows.dimension
+        self.added.removed = self.rows.removed = marks
+        self.changes = added, added_ids, removed
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """The bytes that `visit` needs at `query.scratch`."""
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+        """If `has_homes`: a number that is close for queries that will read the same rows."""
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def visit(self, query: cython.pointer[Query]) -> cython.void:
+        """Scan the buckets that this kind chooses; `query.probes` is less than `buckets`."""
+        self.scan_rows(query, 0, self.rows.count)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan_rows(
+        self, query: cython.pointer[Query], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
+    ) -> cython.void:
+        query.scanned += stop - start
+        if self.sketch.codes.width:
+            rank_codes(
+                query,
+                cython.address(self.sketch.codes),
+                start,
+                stop,
+                cython.address(query.rows),
+                cython.address(query.shortlist),
+            )
+        else:
+            measure_rows(query, cython.address(query.rows), start, stop)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan_bucket(self, query: cython.pointer[Query], bucket: cython.Py_ssize_t) -> cython.void:
+        start: cython.Py_ssize_t = self.offsets[bucket]
+        stop: cython.Py_ssize_t = self.offsets[bucket + 1]
+        if self.several_tables:
+            query.scanned += stop - start
+            rank_unseen(
+                query, cython.address(self.sketch.codes), self.members + start, stop - start
+            )
+        else:
+            self.scan_rows(query, start, stop)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def answer(
+        self,
+        query: cython.pointer[Query],
+        added: cython.pointer[cython.const[Rows]],
+        limit: cython.float,
+        probes: cython.Py_ssize_t,
+    ) -> cython.void:
+        if self.rows.octets:
+            note_octets(query)
+        if self.sketch.codes.width:
+            project(query, cython.address(self.sketch))
+        query.probes = probes
+        while True:
+            clear(cython.address(query.best), limit)
+            if self.sketch.codes.width:
+                clear(cython.address(query.shortlist), INFINITY)
+            if self.several_tables:
+                memset(query.seen, 0, self.rows.count // 8 + 1)
+            if query.probes < self.buckets:
+                self.visit(query)
+            else:
+                self.scan_rows(query, 0, self.rows.count)
+            if self.sketch.codes.width:
+                measure_shortlist(query)
+            if added.count:
+                measure_rows(query, added, 0, added.count)
+            if query.best.worst < INFINITY or query.probes >= self.buckets:
+                break
+            query.probes = 4 * query.probes + 1  # fewer than k were found: look further
+        sort_worst_first(cython.address(query.best))
+
+    @cython.cfunc
+    def order_of(
+        self, vectors: cython.pointer[cython.const[cython.float]], count: cython.Py_ssize_t
+    ) -> object:
+        """An order for a batch in which each query finds its rows still in the cache."""
+        homes = np.empty(count, np.uint16)
+        each: cython.pointer[uint16_t] = cython.cast(cython.pointer[uint16_t], address_of(homes))
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            for i in range(count):
+                each[i] = self.home(vectors + i * self.rows.dimension)
+        return np.argsort(homes, kind="stable").astype(np.int64, copy=False)
+
+    @cython.cfunc
+    def equip(
+        self, query: cython.pointer[Query], k: cython.Py_ssize_t, rerank: cython.Py_ssize_t
+    ) -> cython.p_void:
+        """Give `query` its working memory, as one block for the caller to free."""
+        width: cython.Py_ssize_t = self.sketch.codes.width
+        dimension: cython.Py_ssize_t = self.rows.dimension
+        scratch: cython.Py_ssize_t = self.scratch_size(self.buckets) // 8 + 1
+        seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if self.several_tables else 0
+        block = cython.cast(
+            cython.pointer[int64_t],
+            resized(cython.NULL, 8 * (k + rerank + scratch) + 6 * width + 3 * dimension + seen),
+        )
+        query.best = Best(block, k, 0)
+        query.shortlist = Best(block + k, rerank, 0)
+        query.scratch = block + k + rerank
+        query.projected = cython.cast(cython.pointer[cython.float], block + k + rerank + scratch)
+        query.weights = cython.cast(cython.pointer[int16_t], query.projected + width)
+        query.centred = query.weights + width
+        query.octets = cython.cast(cython.pointer[uint8_t], query.centred + dimension)
+        query.seen = query.octets + dimension
+        query.rows, query.scanned = self.rows, 0
+        return block
+
+    def search(
+        self,
+        queries: object,
+        k: cython.Py_ssize_t,
+        limit: cython.float,
+        probes: cython.Py_ssize_t,
+        rerank: cython.Py_ssize_t,
+        cosine: cython.bint,
+    ) -> tuple:
+        """Return (distances, ids, rows scanned) for float32 rows, or for one lone vector.
+
+        Only rows within the squared distance `limit` count; an id of -1 fills the rest.
+        """
+        dimension: cython.Py_ssize_t = self.rows.dimension
+        count: cython.Py_ssize_t = queries.size // dimension
+        shape: tuple = (k,)
+        if queries.ndim == 2:
+            shape = count, k
+        distances, ids = _empty(shape, _FLOAT32), _empty(shape, _INT64)
+        if k == 0:
+            return distances, ids, 0
+        vectors: cython.pointer[cython.const[cython.float]] = cython.cast(
+            cython.pointer[cython.const[cython.float]], address_of(queries)
+        )
+        distance: cython.pointer[cython.float] = cython.cast(
+            cython.pointer[cython.float], address_of(distances)
+        )
+        id: cython.pointer[int64_t] = cython.cast(cython.pointer[int64_t], address_of(ids))
+        turns: cython.pointer[cython.const[int64_t]] = cython.NULL
+        if self.has_homes and count > 256:
+            order = self.order_of(vectors, count)
+            turns = cython.cast(cython.pointer[cython.const[int64_t]], address_of(order))
+
+        _kept_alive = self.changes  # even if another thread changes the index meanwhile
+        added: Rows = self.added
+        query = cython.declare(Query)
+        block: cython.p_void = self.equip(
+            cython.address(query), k, max(k, min(rerank, self.rows.count))
+        )
+        turn: cython.Py_ssize_t
+        j: cython.Py_ssize_t
+        with cython.nogil:
+            for turn in range(count):
+                i: cython.Py_ssize_t = turns[turn] if turns else turn
+                query.vector = vectors + i * dimension
+                self.answer(cython.address(query), cython.address(added), limit, probes)
+                for j in range(k):
+                    slot: int64_t = query.best.slots[k - 1 - j]
+                    distance[i * k + j] = score_of(slot) / 2 if cosine else sqrtf(score_of(slot))
+                    id[i * k + j] = (
+                        -1 if cython.cast(int32_t, slot) == NOBODY else cython.cast(uint32_t, slot)
+                    )
+        free(block)
+        return distances, ids, query.scanned

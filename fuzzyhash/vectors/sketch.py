@@ -1,0 +1,74 @@
+"""Short codes that rank a bucket's rows before any of them is measured.
+
+A row becomes its coordinates along the leading principal axes and, last, the length of what those
+leave out, each in one signed byte. A code of 64 bytes is one cache line however long the row is.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.vectors.scan import AXIS_LENGTH
+from fuzzyhash.vectors.space import Floats
+
+WIDTHS = (64, 128, 192, 256, 384, 512)  # past 512 a dot product of codes could overflow
+KEPT_VARIANCE = 0.85
+_SAMPLE = 4096
+_BLOCK = 4096
+
+
+class Sketch(NamedTuple):
+    points: Floats  # the coordinates before rounding, with 0 in place of the last
+    mean: Floats
+    axes: NDArray[np.int16]
+    steps: Floats  # what one unit of a code stands for
+    codes: NDArray[np.int8]
+
+
+def learn_sketch(rows: Floats, lessons: NDArray[np.intp]) -> Sketch:
+    sample = rows[lessons[:_SAMPLE]]
+    mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
+    directions, variances = principal_axes(sample - mean, WIDTHS[-1] - 1)
+    enough = KEPT_VARIANCE * np.square(sample - mean).sum(dtype=np.float64)
+    width = next((width for width in WIDTHS if variances[: width - 1].sum() >= enough), WIDTHS[-1])
+    axes = np.zeros((width, rows.shape[1]), np.float32)
+    axes[: min(width - 1, len(directions))] = directions[: width - 1]
+
+    points = np.empty((len(rows), width), np.float32)
+    for start in range(0, len(rows), _BLOCK):
+        centred = rows[start : start + _BLOCK] - mean
+        block = np.matmul(centred, axes.T, out=points[start : start + _BLOCK])
+        block[:, -1] = np.sqrt(np.maximum(squared_lengths(centred) - squared_lengths(block), 0))
+
+    # A few outliers are clipped rather than allowed to coarsen everyone's code.
+    usual = np.quantile(np.abs(points[lessons[:_SAMPLE]]), 0.99, axis=0)
+    reach = np.minimum(np.abs(points).max(axis=0), 4 * usual.max() or np.inf)
+    steps = np.maximum(reach / 127, 1e-30).astype(np.float32)
+    codes = encode(points, steps)
+    points[:, -1] = 0
+    return Sketch(points, mean, np.rint(axes * AXIS_LENGTH).astype(np.int16), steps, codes)
+
+
+def principal_axes(centred: Floats, most: int) -> tuple[Floats, NDArray[np.float64]]:
+    """Unit directions of greatest spread, as rows, and the sum of squares along each."""
+    sample = centred.astype(np.float64)
+    wide = sample.shape[1] > len(sample)  # the smaller of the two Gram matrices serves as well
+    variances, vectors = np.linalg.eigh(sample @ sample.T if wide else sample.T @ sample)
+    count = min(most, int((variances > 1e-12 * max(variances[-1], 1e-300)).sum()))
+    variances, directions = variances[::-1][:count], vectors.T[::-1][:count]
+    if wide:
+        directions = directions @ sample / np.sqrt(variances)[:, None]
+    return directions.astype(np.float32), variances
+
+
+def encode(points: Floats, steps: Floats) -> NDArray[np.int8]:
+    with np.errstate(over="ignore"):
+        units = points / steps
+    np.rint(units.clip(-127, 127, out=units), out=units)
+    return units.astype(np.int8)
+
+
+def squared_lengths(rows: NDArray[Any]) -> Floats:
+    lengths: Floats = np.einsum("ij,ij->i", rows, rows)
+    return lengths

@@ -1,0 +1,419 @@
+"""Kernels of the two exact trees, which kdtree.py and balltree.py describe.
+
+Both are complete binary trees. The root is node 1, node i has the children 2i and 2i + 1, and leaf
+j, which is bucket j, is node `leaves + j`. It holds the rows from j·n/leaves to (j + 1)·n/leaves.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.fuzzyhash.vectors.scan import (
+    Query,
+    address_of,
+    dot,
+    entry,
+    measure_rows,
+    squared_distance,
+)
+from cython.cimports.fuzzyhash.vectors.searcher import Searcher
+from cython.cimports.libc.math import INFINITY, sqrtf
+from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t
+from cython.cimports.libc.string import memset
+
+SAMPLE = cython.declare(cython.Py_ssize_t, 32)  # rows of a node that choose its direction
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _keyed(value: cython.float, row: uint32_t) -> int64_t:
+    """Like `entry`, for values of either sign."""
+    packed: int64_t = entry(value, row)
+    return packed ^ (packed >> 63 & cython.cast(int64_t, 0x7FFFFFFF) << 32)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _select(
+    entries: cython.pointer[int64_t],
+    start: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+    nth: cython.Py_ssize_t,
+) -> cython.void:
+    """Quickselect among distinct entries, partitioning without branches."""
+    state: cython.ulonglong = nth
+    i: cython.Py_ssize_t
+    while stop - start > 1:
+        state = state * cython.cast(cython.ulonglong, 6364136223846793005) + 1
+        a: cython.Py_ssize_t = start + ((state >> 32) * (stop - start) >> 32)
+        b: cython.Py_ssize_t = (start + stop) // 2
+        c: cython.Py_ssize_t = stop - 1
+        if entries[a] > entries[b]:
+            a, b = b, a
+        median: cython.Py_ssize_t = (
+            a if entries[c] < entries[a] else c if entries[c] < entries[b] else b
+        )
+        pivot: int64_t = entries[median]
+        entries[median] = entries[stop - 1]
+        lower: cython.Py_ssize_t = start
+        for i in range(start, stop - 1):
+            moved: int64_t = entries[i]
+            entries[i] = entries[lower]
+            entries[lower] = moved
+            lower += moved < pivot
+        entries[stop - 1] = entries[lower]
+        entries[lower] = pivot
+        if lower == nth:
+            return
+        start, stop = (lower + 1, stop) if lower < nth else (start, lower)
+
+
+@cython.cclass
+class Splitter:
+    """Halves the rows again and again, at the median of a key that a subclass chooses."""
+
+    rows: cython.pointer[cython.const[cython.float]]
+    count: cython.Py_ssize_t
+    dimension: cython.Py_ssize_t
+    leaves: cython.Py_ssize_t
+    entries: cython.pointer[int64_t]  # a key, and the row's number in the low half
+    work: cython.pointer[cython.float]  # two vectors
+
+    def arrange(self, rows: object, leaves: cython.Py_ssize_t) -> object:
+        """Return the row numbers in leaf order."""
+        self.count, self.dimension = rows.shape
+        entries = np.arange(self.count, dtype=np.int64)
+        work = np.empty((2, self.dimension), np.float32)
+        self.rows, self.leaves = (
+            cython.cast(cython.pointer[cython.const[cython.float]], address_of(rows)),
+            leaves,
+        )
+        self.entries = cython.cast(cython.pointer[int64_t], address_of(entries))
+        self.work = cython.cast(cython.pointer[cython.float], address_of(work))
+        with cython.nogil:
+            self.split(1, 0, leaves)
+        return entries.astype(np.uint32)
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def row(self, position: cython.Py_ssize_t) -> cython.pointer[cython.const[cython.float]]:
+        return self.rows + self.dimension * cython.cast(uint32_t, self.entries[position])
+
+    @cython.final
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def split(
+        self, node: cython.Py_ssize_t, first_leaf: cython.Py_ssize_t, leaves: cython.Py_ssize_t
+    ) -> cython.void:
+        start: cython.Py_ssize_t = first_leaf * self.count // self.leaves
+        middle: cython.Py_ssize_t = (first_leaf + leaves // 2) * self.count // self.leaves
+        stop: cython.Py_ssize_t = (first_leaf + leaves) * self.count // self.leaves
+        self.fit(node, start, middle, stop)
+        if leaves > 1:
+            self.split(2 * node, first_leaf, leaves // 2)
+            self.split(2 * node + 1, first_leaf + leaves // 2, leaves // 2)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fit(
+        self,
+        node: cython.Py_ssize_t,
+        start: cython.Py_ssize_t,
+        middle: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> cython.void:
+        """Describe the node, and unless it is a leaf put its lower half before `middle`."""
+
+
+@cython.final
+@cython.cclass
+class AxisSplitter(Splitter):
+    axes: uint16_t[::1]
+    cuts: cython.float[::1]
+
+    def __init__(self, axes: object, cuts: object) -> None:
+        self.axes, self.cuts = axes, cuts
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def widest_axis(self, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        stride: cython.Py_ssize_t = (stop - start) // SAMPLE + 1
+        widest: cython.Py_ssize_t = 0
+        greatest: cython.float = 0
+        axis: cython.Py_ssize_t
+        i: cython.Py_ssize_t
+        for axis in range(self.dimension):
+            low: cython.float = INFINITY
+            high: cython.float = -INFINITY
+            for i in range((stop - start) // stride):
+                value: cython.float = self.row(start + i * stride)[axis]
+                low, high = min(low, value), max(high, value)
+            if high - low > greatest:
+                widest, greatest = axis, high - low
+        return widest
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fit(
+        self,
+        node: cython.Py_ssize_t,
+        start: cython.Py_ssize_t,
+        middle: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> cython.void:
+        if node >= self.leaves:
+            return
+        axis: cython.Py_ssize_t = self.widest_axis(start, stop)
+        i: cython.Py_ssize_t
+        for i in range(start, stop):
+            self.entries[i] = _keyed(self.row(i)[axis], cython.cast(uint32_t, self.entries[i]))
+        _select(self.entries, start, stop, middle)
+        self.axes[node], self.cuts[node] = axis, self.row(middle)[axis]
+
+
+@cython.final
+@cython.cclass
+class BallSplitter(Splitter):
+    centres: cython.float[:, ::1]
+    radii: cython.float[::1]
+
+    def __init__(self, centres: object, radii: object) -> None:
+        self.centres, self.radii = centres, radii
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def enclose(
+        self,
+        centre: cython.pointer[cython.float],
+        start: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """Set `centre` to the rows' mean, and return the position of the row furthest from it."""
+        anchor: cython.pointer[cython.const[cython.float]] = self.row(
+            start
+        )  # sums of offsets stay precise far from the origin
+        i: cython.Py_ssize_t
+        j: cython.Py_ssize_t
+        for i in range(start, stop):
+            row: cython.pointer[cython.const[cython.float]] = self.row(i)
+            for j in range(self.dimension):
+                centre[j] += row[j] - anchor[j]
+        for j in range(self.dimension):
+            centre[j] = anchor[j] + centre[j] / (stop - start)
+        furthest: cython.Py_ssize_t = start
+        greatest: cython.float = 0
+        for i in range(start, stop):
+            distance: cython.float = squared_distance(centre, self.row(i), self.dimension)
+            if distance > greatest:
+                furthest, greatest = i, distance
+        return furthest
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def turn_to_spread(
+        self,
+        centre: cython.pointer[cython.const[cython.float]],
+        start: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> cython.void:
+        """One step of power iteration on the direction in `work`, over a sample of the rows."""
+        direction: cython.pointer[cython.float] = self.work
+        pull: cython.pointer[cython.float] = self.work + self.dimension
+        stride: cython.Py_ssize_t = (stop - start) // (4 * SAMPLE) + 1
+        largest: cython.float = 1e-30
+        i: cython.Py_ssize_t
+        j: cython.Py_ssize_t
+        memset(pull, 0, 4 * self.dimension)
+        level: cython.float = dot(direction, centre, self.dimension)
+        for i in range((stop - start) // stride):
+            row: cython.pointer[cython.const[cython.float]] = self.row(start + i * stride)
+            along: cython.float = dot(direction, row, self.dimension) - level
+            for j in range(self.dimension):
+                pull[j] += along * (row[j] - centre[j])
+        for j in range(self.dimension):
+            largest = max(largest, abs(pull[j]))
+        for j in range(self.dimension):
+            direction[j] = pull[j] / largest
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def fit(
+        self,
+        node: cython.Py_ssize_t,
+        start: cython.Py_ssize_t,
+        middle: cython.Py_ssize_t,
+        stop: cython.Py_ssize_t,
+    ) -> cython.void:
+        centre: cython.pointer[cython.float] = cython.address(self.centres[node, 0])
+        furthest: cython.pointer[cython.const[cython.float]] = self.row(
+            self.enclose(centre, start, stop)
+        )
+        radius: cython.float = sqrtf(squared_distance(centre, furthest, self.dimension))
+        self.radii[node] = radius * 1.0001  # room for rounding
+        if node >= self.leaves:
+            return
+        i: cython.Py_ssize_t
+        for i in range(self.dimension):
+            self.work[i] = (furthest[i] - centre[i]) / max(radius, cython.cast(cython.float, 1e-30))
+        for i in range(3):  # noqa: B007
+            self.turn_to_spread(centre, start, stop)
+        for i in range(start, stop):
+            along: cython.float = dot(self.work, self.row(i), self.dimension)
+            self.entries[i] = _keyed(along, cython.cast(uint32_t, self.entries[i]))
+        _select(self.entries, start, stop, middle)
+
+
+@cython.cclass
+class TreeSearcher(Searcher):
+    def __init__(self, parts: dict) -> None:
+        super().__init__(parts)
+        self.require(self.buckets.bit_count() == 1 and not self.sketch.codes.width)
+        self.has_homes = True
+
+    @cython.final
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan_leaf(self, query: cython.pointer[Query], node: cython.Py_ssize_t) -> cython.void:
+        ends: cython.pointer[cython.const[int64_t]] = self.offsets + node - self.buckets
+        query.scanned += ends[1] - ends[0]
+        measure_rows(query, cython.address(query.rows), ends[0], ends[1])
+
+
+@cython.final
+@cython.cclass
+class KdSearcher(TreeSearcher):
+    axes: cython.pointer[cython.const[uint16_t]]
+    cuts: cython.pointer[cython.const[cython.float]]
+
+    def __init__(self, parts: dict) -> None:
+        super().__init__(parts)
+        self.axes = cython.cast(
+            cython.pointer[cython.const[uint16_t]], self.part("cut_axes", "u2", (self.buckets,))
+        )
+        self.cuts = cython.cast(
+            cython.pointer[cython.const[cython.float]], self.part("cuts", "f4", (self.buckets,))
+        )
+        self.require(parts["cut_axes"].max() < self.rows.dimension)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        return 4 * self.rows.dimension
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+        node: cython.Py_ssize_t = 1
+        while node < min(self.buckets, 1 << 12):
+            node = 2 * node + (vector[self.axes[node]] >= self.cuts[node])
+        return node
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def visit(self, query: cython.pointer[Query]) -> cython.void:
+        memset(query.scratch, 0, 4 * self.rows.dimension)
+        self.descend(query, 1, 0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def descend(
+        self, query: cython.pointer[Query], top: cython.Py_ssize_t, bound: cython.float
+    ) -> cython.void:
+        """`bound` is the squared distance to the node's box; the scratch has it axis by axis."""
+        gaps: cython.pointer[cython.float] = cython.cast(
+            cython.pointer[cython.float], query.scratch
+        )
+        node: cython.Py_ssize_t = top
+        while node < self.buckets:
+            node = 2 * node + (query.vector[self.axes[node]] >= self.cuts[node])
+        self.scan_leaf(query, node)
+        while node > top:
+            axis: cython.Py_ssize_t = self.axes[node >> 1]
+            gap: cython.float = query.vector[axis] - self.cuts[node >> 1]
+            before: cython.float = gaps[axis]
+            beyond: cython.float = bound - before + gap * gap
+            if beyond < query.best.worst:
+                gaps[axis] = gap * gap
+                self.descend(query, node ^ 1, beyond)
+                gaps[axis] = before
+            node >>= 1
+
+
+@cython.final
+@cython.cclass
+class BallSearcher(TreeSearcher):
+    centres: cython.pointer[cython.const[cython.float]]
+    radii: cython.pointer[cython.const[cython.float]]
+
+    def __init__(self, parts: dict) -> None:
+        super().__init__(parts)
+        nodes = 2 * self.buckets
+        self.centres = cython.cast(
+            cython.pointer[cython.const[cython.float]],
+            self.part("centres", "f4", (nodes, self.rows.dimension)),
+        )
+        self.radii = cython.cast(
+            cython.pointer[cython.const[cython.float]], self.part("radii", "f4", (nodes,))
+        )
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def to_centre(
+        self, vector: cython.pointer[cython.const[cython.float]], node: cython.Py_ssize_t
+    ) -> cython.float:
+        size: cython.Py_ssize_t = self.rows.dimension
+        return sqrtf(squared_distance(vector, self.centres + node * size, size))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+        node: cython.Py_ssize_t = 1
+        while node < min(self.buckets, 1 << 8):
+            node = 2 * node + (
+                self.to_centre(vector, 2 * node + 1) < self.to_centre(vector, 2 * node)
+            )
+        return node
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def visit(self, query: cython.pointer[Query]) -> cython.void:
+        self.descend(query, 1, 0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def descend(
+        self, query: cython.pointer[Query], node: cython.Py_ssize_t, to_centre: cython.float
+    ) -> cython.void:
+        gap: cython.float = max(to_centre - self.radii[node], 0)
+        if gap * gap >= query.best.worst:
+            return
+        if node >= self.buckets:
+            self.scan_leaf(query, node)
+            return
+        left: cython.float = self.to_centre(query.vector, 2 * node)
+        right: cython.float = self.to_centre(query.vector, 2 * node + 1)
+        nearer: cython.Py_ssize_t = 2 * node + (right < left)
+        self.descend(query, nearer, min(left, right))
+        self.descend(query, nearer ^ 1, max(left, right))

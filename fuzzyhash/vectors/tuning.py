@@ -1,0 +1,81 @@
+"""Find the least work at which an approximate index reaches a recall.
+
+The trial queries are stored rows that took no part in learning, each with itself struck from its
+results. Two knobs are raised from their least values, each time the one that buys recall cheapest.
+"""
+
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyhash.vectors.linear import blocks_of, nearest_exactly
+from fuzzyhash.vectors.searcher import Searcher
+
+
+class Tuning(NamedTuple):
+    """How hard a search for `k` neighbours works, and what was measured there, if anything."""
+
+    k: int
+    probes: int  # buckets visited
+    rerank: int  # rows measured
+    recall: float | None = None
+    scanned: float | None = None  # codes ranked, for each query
+
+    def effort(self, k: int) -> tuple[int, int]:
+        """`probes` and `rerank` for another k."""
+        if k <= self.k:
+            return self.probes, self.rerank
+        return ceil(self.probes * (k / self.k) ** 0.75), ceil(self.rerank * k / self.k)
+
+
+class _Trial(NamedTuple):
+    tuning: Tuning
+    assured: float  # the recall less its standard error
+    cost: float  # in bytes read
+
+
+class _Trials:
+    def __init__(self, searcher: Searcher, k: int) -> None:
+        rows, ids = searcher.parts["rows"], searcher.parts["ids"]
+        self.searcher, self.k = searcher, k
+        self.queries = rows[searcher.parts["trials"]].astype(np.float32)
+        self.wanted = min(k + 1, len(rows))
+        squared, _ = nearest_exactly(self.queries, blocks_of(rows, ids), self.wanted)
+        self.reach = np.sqrt(squared[:, -1:]) * (1 + 1e-6)  # a tie with the k-th counts as found
+
+    def run(self, probes: int, rerank: int) -> _Trial:
+        distances, _, total = self.searcher.search(
+            self.queries, self.wanted, np.inf, probes, rerank, False
+        )
+        recalls = (distances[:, 1:] <= self.reach).mean(axis=1)
+        recall, scanned = float(recalls.mean()), total / len(recalls)
+        parts = self.searcher.parts
+        cost = (scanned + 8 * probes) * parts["codes"][0].nbytes + rerank * (
+            parts["rows"][0].nbytes + 512
+        )
+        error = float(recalls.std()) / len(recalls) ** 0.5
+        return _Trial(Tuning(self.k, probes, rerank, recall, scanned), recall - error, cost)
+
+
+def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
+    count, buckets = len(searcher.parts["rows"]), searcher.buckets
+    if recall == 1 or len(searcher.parts["trials"]) < 30:  # too few to measure on, or to matter
+        return Tuning(k, buckets, count, 1.0, float(count))
+    trials = _Trials(searcher, k)
+    now = trials.run(min(2, buckets), min(k + k // 2 + 2, count))
+    while now.assured < recall and (now.tuning.probes < buckets or now.tuning.rerank < count):
+        growth = 1.6 if 1 - now.assured > 2.5 * (1 - recall) else 1.15
+        probes = min(ceil(now.tuning.probes * growth), buckets)
+        rerank = min(ceil(now.tuning.rerank * growth), count)
+        steps = trials.run(probes, now.tuning.rerank), trials.run(now.tuning.probes, rerank)
+        gains = [(step.assured - now.assured) / max(step.cost - now.cost, 1) for step in steps]
+        now = steps[gains[1] > gains[0]] if max(gains) > 0 else trials.run(probes, rerank)
+    return now.tuning
+
+
+def beats_linear(searcher: Searcher, tuning: Tuning) -> bool:
+    """Whether a tuned search is worth its misses. A matrix product does about 8 numbers a cycle."""
+    count, dimension = searcher.parts["rows"].shape
+    cycles = (tuning.scanned or 0) * len(searcher.parts["steps"]) / 4 + tuning.rerank * dimension
+    return bool(cycles < count * dimension / 8)

@@ -1,0 +1,61 @@
+import contextlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fuzzyhash import StorageError, vectors
+from fuzzyhash.vectors import storage
+
+FORMATS = Path(__file__).parent.parent / "formats"
+POINTS = (np.arange(300).reshape(100, 3) ** 2 % 101).astype(np.float32)
+
+
+@pytest.mark.parametrize("kind", vectors.KINDS[1:])
+def test_format_1_opens(kind):
+    """Each sample was built from POINTS[:98]; then the last two were added and id 5 removed."""
+    index = vectors.load(FORMATS / "vectors-1" / f"{kind}.index")
+    assert (index.kind, len(index)) == (kind, 99)
+    distances, ids = index.query(POINTS, 2)
+    live = np.delete(np.arange(100), 5)
+    assert (ids[live, 0] == live).all()
+    assert 5 not in ids
+    np.testing.assert_allclose(
+        distances, np.linalg.norm(POINTS[ids] - POINTS[:, None], axis=2), 1e-6
+    )
+
+
+def test_damage_is_an_error(tmp_path):
+    path = tmp_path / "index"
+    whole = (FORMATS / "vectors-1" / "ivf.index").read_bytes()
+    for position in [*range(40), *range(40, len(whole), 499)]:
+        flipped = whole[:position] + bytes([whole[position] ^ 1]) + whole[position + 1 :]
+        for damaged in (whole[:position], flipped):
+            path.write_bytes(damaged)
+            with pytest.raises(StorageError, match=r"damaged|not a vector index|has format"):
+                vectors.load(path)
+    with pytest.raises(StorageError, match="No such file"):
+        vectors.load(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("kind", vectors.KINDS[1:])
+def test_arrays_that_disagree_are_refused_despite_a_right_checksum(kind, tmp_path):
+    settings, arrays = storage.read(FORMATS / "vectors-1" / f"{kind}.index")
+    for name, array in arrays.items():
+        wrongs = [array[:-1], array.astype(np.float64)]
+        wrongs += [np.full_like(array, np.nan if array.dtype.kind == "f" else 120)]
+        for wrong in wrongs:
+            storage.write(tmp_path / "index", settings, arrays | {name: wrong})
+            with contextlib.suppress(StorageError):
+                assert vectors.load(tmp_path / "index").query(POINTS)[1].max(initial=0) < 100
+    storage.write(tmp_path / "index", settings, arrays | {"members": arrays["members"] + 1})
+    with pytest.raises(StorageError, match="damaged"):
+        vectors.load(tmp_path / "index")
+
+
+def test_saving_over_an_open_index_leaves_it_whole(tmp_path):
+    vectors.build(POINTS).save(tmp_path / "index")
+    opened = vectors.load(tmp_path / "index")
+    vectors.build(POINTS[:3]).save(tmp_path / "index")
+    assert opened.query(POINTS[50], 1)[1].tolist() == [50]
+    assert len(vectors.load(tmp_path / "index")) == 3

@@ -1,0 +1,186 @@
+"""Read a table of numbers in text, as programs and spreadsheets save one."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from statistics import median_high
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.errors import InputError
+
+LABEL_NAMES = {"label", "labels", "class", "target", "category"}
+_ID_NAMES = {"id", "index", "row", "unnamed: 0"}
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SAMPLE = 50  # rows that show the table's shape
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+_PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+
+def read_table(
+    text: str, label: str | None
+) -> tuple[NDArray[np.float64], NDArray[Any] | None, tuple[str, ...]]:
+    """The coordinates, the labels if there are any, and the columns that were left out."""
+    lines = text.removeprefix("\ufeff").splitlines()
+    separator = max(
+        _SEPARATORS, key=lambda each: sum(_numbers_in(cells) for _, cells in _sample(lines, each))
+    )
+    sample = _sample(lines, separator)
+    start, width = _find_data(sample)
+    headings = _headings(sample[start - 1][1] if start else [], width)
+    body = [cells for _, cells in sample[start:] if len(cells) == width]
+
+    wordy = [i for i in range(width) if 2 * _numbers_in([cells[i] for cells in body]) < len(body)]
+    named = [i for i, heading in enumerate(headings) if heading.lower() in LABEL_NAMES]
+    ids = [i for i, heading in enumerate(headings) if heading.lower() in _ID_NAMES]
+    if any(headings) and not headings[0]:  # the row numbers that pandas and R write
+        ids.append(0)
+    wordy = [
+        i
+        for i in wordy
+        if not any(_is_number(cells[i]) for cells in body) or i in (0, *named, *ids)
+    ]
+    likely = named or [i for i in wordy if i not in ids and any(cells[i] for cells in body)]
+    label_column = (
+        column_number(label, headings) if label else likely[0] if len(likely) == 1 else None
+    )
+    others = {*wordy, *named, *ids, label_column}
+    columns = [i for i in range(width) if i not in others]
+
+    reader = _NumberReader(columns, width)
+    rows, labels = [], []
+    for line, cells in islice(_rows(lines, separator), start, None):
+        rows.append(reader.read(line, cells))
+        if label_column is not None:
+            labels.append(cells[label_column])
+    reader.finish()
+    ignored = [
+        headings[i] or f"column {i + 1}" for i in range(width) if i in others and i != label_column
+    ]
+    return np.array(rows), None if label_column is None else np.array(labels), tuple(ignored)
+
+
+def column_number(name: str, headings: list[str]) -> int:
+    """The column, from 0, that a user means by a heading, a number from 1, "first" or "last"."""
+    known = {"first": 0, "last": len(headings) - 1}
+    known |= {heading.casefold(): i for i, heading in enumerate(headings) if heading}
+    known |= {str(i + 1): i for i in range(len(headings))}
+    if name.casefold() not in known:
+        raise InputError(
+            f"it has no column {name!r}: give a heading, or a number from 1 to {len(headings)}"
+        )
+    return known[name.casefold()]
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """The rows that are not blank, without blank cells at their ends."""
+    spaced = (" ".join(line.split()) for line in lines) if separator == " " else lines
+    reader = csv.reader(spaced, delimiter=separator, skipinitialspace=separator != " ")
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from None
+
+
+def _sample(lines: list[str], separator: str) -> list[Row]:
+    try:
+        return list(islice(_rows(lines, separator), _SAMPLE))
+    except InputError:  # a long line is one overlong cell to the wrong separator
+        return []
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _numbers_in(cells: list[str]) -> int:
+    return sum(map(_is_number, cells))
+
+
+def _find_data(sample: list[Row]) -> tuple[int, int]:
+    """Where the data start, below any titles and headings, and how many cells a row has."""
+    numeric = [cells for _, cells in sample if _numbers_in(cells)]
+    if not numeric:
+        raise InputError("it holds no rows of numbers")
+    width = median_high(map(len, numeric))
+    for position, (_, cells) in enumerate(sample):
+        numbers = _numbers_in(cells)
+        is_word2vec_size = position == 0 and width > 3 and cells[1:] == [str(width - 1)]
+        looks_like_data = numbers and (len(cells) == width or 2 * numbers > len(cells))
+        if (
+            looks_like_data
+            and not is_word2vec_size
+            and not _counts_columns(cells, sample[position + 1 :])
+        ):
+            return position, width
+    raise InputError("it holds no rows of numbers")
+
+
+def _counts_columns(cells: list[str], below: list[Row]) -> bool:
+    """Whether a row is the heading 0, 1, 2… that pandas gives to columns without names."""
+    numbers = list(filter(_is_number, cells))
+    if not below or len(numbers) < 2 or numbers != list(map(str, range(len(numbers)))):
+        return False
+    whole_below = all(cell.lstrip("-").isdigit() for _, row in below for cell in row)
+    return len(numbers) >= 8 or not whole_below or len(numbers) < len(cells)
+
+
+def _headings(cells: list[str], width: int) -> list[str]:
+    cells = cells[1:] if cells[:1] == ["#"] and len(cells) > width else cells
+    if len(cells) == width - 1 > 1:  # R gives its column of row names no heading
+        cells = ["", *cells]
+    return [cell.lstrip("# ") for cell in cells] if len(cells) == width else [""] * width
+
+
+class _NumberReader:
+    """Turns cells into numbers, and sees that a comma in them can only be a decimal mark."""
+
+    def __init__(self, columns: list[int], width: int) -> None:
+        self.columns, self.width = columns, width
+        self.first_comma: tuple[int, str] | None = None
+        self.has_points = self.has_decimal_commas = False
+
+    def read(self, line: int, cells: list[str]) -> NDArray[np.float64]:
+        if len(cells) != self.width:
+            raise InputError(
+                f"line {line} has {len(cells)} values, but other lines have {self.width}"
+            )
+        wanted = [cells[i] for i in self.columns]
+        self.has_points = self.has_points or "." in "".join(wanted)
+        try:
+            numbers = np.array(wanted, np.float64)
+        except ValueError:
+            numbers = np.array([self._unusual(line, i, cells[i]) for i in self.columns])
+        if not np.isfinite(numbers).all():
+            column = self.columns[np.isfinite(numbers).argmin()]
+            raise InputError(
+                f"line {line}, column {column + 1}: {cells[column]!r} is not a finite number"
+            )
+        return numbers
+
+    def _unusual(self, line: int, column: int, cell: str) -> float:
+        if not _is_number(cell):
+            fault = f"{cell[:40]!r} is not a number" if cell else "the value is missing"
+            raise InputError(f"line {line}, column {column + 1}: {fault}")
+        if "," in cell:
+            self.first_comma = self.first_comma or (line, cell)
+            self.has_decimal_commas |= not _PERHAPS_THOUSANDS.fullmatch(cell)
+        return float(cell.replace(",", ".").replace("−", "-"))
+
+    def finish(self) -> None:
+        if self.first_comma and (self.has_points or not self.has_decimal_commas):
+            line, cell = self.first_comma
+            raise InputError(
+                f"line {line}: the comma in {cell!r} may mark decimals or thousands; save the "
+                "numbers with decimal points and no thousands separator"
+            )

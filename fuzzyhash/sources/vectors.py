@@ -1,0 +1,99 @@
+"""Read vectors, and their labels if they have any, from .npy, .npz or a table in text."""
+
+import zipfile
+import zlib
+from tokenize import TokenError
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.errors import InputError
+from fuzzyhash.sources.files import open_file
+from fuzzyhash.sources.number_table import LABEL_NAMES, column_number, read_table
+from fuzzyhash.sources.text import decode, is_text
+
+_NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")
+
+
+class Vectors(NamedTuple):
+    rows: NDArray[Any]  # 2-D, of real numbers
+    labels: NDArray[Any] | None = None
+    ignored: tuple[str, ...] = ()  # columns that are neither coordinates nor labels
+
+
+def read_vectors(path: str, *, array: str | None = None, label: str | None = None) -> Vectors:
+    """The file's content decides its format, not its name. Raises InputError or OSError.
+
+    `array` names the vectors in an .npz that holds several. `label` names the labels: an array of
+    an .npz, or a column by its heading, by its number from 1, or as "first" or "last".
+    """
+    try:
+        with open_file(path) as file:
+            is_numpy = file.read(6).startswith(_NUMPY_MARKS)
+            file.seek(0)
+            vectors = (
+                _read_numpy(file, array, label) if is_numpy else _read_text(file.read(), label)
+            )
+        if not vectors.rows.size:
+            raise InputError("it holds no vectors")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return vectors
+
+
+def _read_text(data: bytes, label: str | None) -> Vectors:
+    if not is_text(data):
+        raise InputError("it is not .npy, .npz or a table of numbers in text")
+    return Vectors(*read_table(decode(data), label))
+
+
+def _read_numpy(file: BinaryIO, array: str | None, label: str | None) -> Vectors:
+    try:
+        loaded = np.load(file, allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return _split_off_labels(_as_rows(loaded), label)
+        return _from_archive(loaded, array, label)
+    except InputError:
+        raise
+    except (ValueError, EOFError, TokenError, zipfile.BadZipFile, zlib.error) as error:
+        if "pickle" in str(error):
+            raise InputError(
+                "it holds Python objects, which are unsafe to load: save plain numbers"
+            ) from None
+        raise InputError(f"it is damaged or cut short ({error})") from None
+
+
+def _from_archive(archive: Any, array: str | None, label: str | None) -> Vectors:
+    names = list(archive.files)
+    if array is None:
+        tables = [name for name in names if name != label and np.ndim(archive[name]) == 2]
+        if not tables:
+            raise InputError("it holds no 2-D NumPy array; save a spreadsheet as CSV")
+        if len(tables) > 1:
+            raise InputError(f"it holds several arrays of vectors: name one of {', '.join(tables)}")
+        array = tables[0]
+    if array not in names:
+        raise InputError(f"it has no array {array!r}, only {', '.join(names)}")
+    rows = _as_rows(np.asarray(archive[array]))
+    if label is None:
+        partner = {"y" + array[1:].lower()} if array[0] in "xX" else set()  # X_test has y_test
+        label = next((name for name in names if name.lower() in partner | LABEL_NAMES), None)
+    if label is None or label not in names:
+        return _split_off_labels(rows, label)
+    return Vectors(rows, np.asarray(archive[label]))
+
+
+def _as_rows(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype.kind not in "fiub":
+        raise InputError(f"it holds {array.dtype}, not real numbers")
+    if not 1 <= array.ndim <= 2:
+        raise InputError(f"it has the shape {array.shape}: reshape it to one row for each vector")
+    return np.atleast_2d(array)
+
+
+def _split_off_labels(rows: NDArray[Any], label: str | None) -> Vectors:
+    if label is None:
+        return Vectors(rows)
+    column = column_number(label, [""] * rows.shape[1])
+    return Vectors(np.delete(rows, column, axis=1), rows[:, column])

@@ -10,7 +10,7 @@ written once, against `Scheme`.
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cython.cimports.cpython.object import PyObject
+from cython.cimports.cpython.object import PyObject, PyTypeObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.memory import resized
@@ -139,7 +139,10 @@ class Scheme:
 
     @cython.cfunc
     def wrap(self, packed: bytes) -> Digest:
-        digest: Digest = self.digest_type.__new__(self.digest_type, _MADE_HERE)
+        kind = cython.cast(cython.pointer[PyTypeObject], self.digest_type)
+        digest: Digest = kind.tp_new(
+            self.digest_type, cython.cast(cython.pointer[PyObject], _MADE_HERE), cython.NULL
+        )
         digest.scheme = self
         digest.packed = packed
         return digest
@@ -325,15 +328,16 @@ def _comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
     return _bytes_of(digest.packed)
 
 
-_MADE_HERE = cython.declare(object, object())
+_MADE_HERE = cython.declare(tuple, (object(),))
 
 
+@cython.no_gc  # a digest is never part of a cycle, and millions of them would slow the collector
 @cython.cclass
 class Digest:
     """An immutable fingerprint of some data. `str()` gives a form that `parse` reads."""
 
     def __cinit__(self, *arguments: object):
-        if len(arguments) != 1 or arguments[0] is not _MADE_HERE:
+        if len(arguments) != 1 or arguments[0] is not _MADE_HERE[0]:
             raise InputTypeError(
                 "make a digest with a function such as minhash(data) or parse(text)"
             )

@@ -13,7 +13,7 @@ import re
 import cython
 from cython.cimports.fuzzyhash.bits import load64, popcount
 from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Digest, Scheme
-from cython.cimports.fuzzyhash.digests.window import slide
+from cython.cimports.fuzzyhash.digests.window import bits_above, slide
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
@@ -77,6 +77,15 @@ def _counters(window: cython.p_const_uchar) -> uint64_t:
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _byte(word: uint64_t, k: cython.Py_ssize_t) -> uint32_t:
+    half: uint32_t = word >> 32 if k >= 4 else word  # by halves it takes fewer instructions
+    return half >> 8 * (k & 3) & 255
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _count_block(
@@ -89,10 +98,8 @@ def _count_block(
     k: cython.Py_ssize_t
     for i in range(count):
         counters: uint64_t = _counters(data + i - 4)
-        for k in range(4):
-            histograms[2 * k][counters & 255] += 1
-            histograms[2 * k + 1][counters >> 8 & 255] += 1
-            counters >>= 16
+        for k in range(8):
+            histograms[k][_byte(counters, k)] += 1
     for i in range(256):
         total: uint32_t = 0
         for k in range(8):
@@ -112,7 +119,7 @@ def _count(
     k: cython.Py_ssize_t
     while i < count and position + i < 4:  # the first bytes end only 0, 0, 1 and 3 triplets
         for k in range((position + i >= 2) + 2 * (position + i == 3)):
-            state.counts[_counters(data + i - 4) >> 8 * k & 255] += 1
+            state.counts[_byte(_counters(data + i - 4), k)] += 1
         i += 1
     while count - i >= 512:  # enough to pay for clearing the histograms
         block: cython.Py_ssize_t = min(count - i, 1 << 24)
@@ -120,10 +127,8 @@ def _count(
         i += block
     while i < count:
         counters: uint64_t = _counters(data + i - 4)
-        for _ in range(4):
-            state.counts[counters & 255] += 1
-            state.counts[counters >> 8 & 255] += 1
-            counters >>= 16
+        for k in range(8):
+            state.counts[_byte(counters, k)] += 1
         i += 1
 
 
@@ -165,12 +170,8 @@ class NilsimsaScheme(BitsScheme):
         length: int64_t = counted.window.position
         mean: int64_t = max(0, 8 * length - 28) >> 8
         i: cython.Py_ssize_t
-        bit: cython.Py_ssize_t
         for i in range(32):
-            byte: cython.uint = 0
-            for bit in range(8):
-                byte += byte + (counted.counts[255 - 8 * i - bit] > mean)
-            packed[i] = byte
+            packed[31 - i] = bits_above(counted.counts + 8 * i, mean)
         return 0
 
     @cython.cfunc
@@ -188,6 +189,7 @@ class NilsimsaScheme(BitsScheme):
         return packed.hex()
 
 
+@cython.no_gc
 @cython.cclass
 class Nilsimsa(Digest):
     """`distance` counts the bits that differ, and `compare` is `score` / 128, or 0.0 below that."""

@@ -269,6 +269,7 @@ class SimHashScheme(BitsScheme):
         return ":".join([TEXT_FORM, *map(str, self.settings.values()), packed.hex()])
 
 
+@cython.no_gc
 @cython.cclass
 class SimHash(Digest):
     """`distance` counts the bits that differ, and `compare` falls to 0.0 where half of them do."""

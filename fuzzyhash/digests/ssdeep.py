@@ -366,6 +366,7 @@ class SsdeepScheme(Scheme):
         return f"{3 << int(digest.level)}:{first}:{second[: digest.spelled.lengths[1]]}"
 
 
+@cython.no_gc
 @cython.cclass
 class Ssdeep(Digest):
     """`compare` is `score` / 100, and `distance` is 100 − `score`."""

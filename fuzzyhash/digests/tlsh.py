@@ -13,7 +13,7 @@ import re
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
-from cython.cimports.fuzzyhash.digests.window import slide
+from cython.cimports.fuzzyhash.digests.window import bits_above, slide
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
@@ -102,6 +102,26 @@ def _count(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def _fill_buckets(state: cython.pointer[TlshState], buckets: cython.pointer[int64_t]) -> int64_t:
+    """Add the histograms and take the last Pearson step. Return a value that none exceeds."""
+    totals = cython.declare(int64_t[256])
+    ceiling: int64_t = 0
+    i: cython.Py_ssize_t
+    triplet: cython.Py_ssize_t
+    for i in range(256):
+        total: int64_t = 0
+        for triplet in range(6):
+            total += state.counts[triplet][i]
+        totals[i] = total
+        ceiling |= total
+    for i in range(128):
+        buckets[i] = totals[_LAST_STEP_INPUT[i]]
+    return ceiling
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def _count_above(buckets: cython.pointer[int64_t], limit: int64_t) -> int64_t:
     above: int64_t = 0
     i: cython.Py_ssize_t
@@ -129,23 +149,18 @@ def _quantile(buckets: cython.pointer[int64_t], above: int64_t, most: int64_t) -
 @cython.nogil
 @cython.exceptval(check=False)
 def _pack_levels(
-    buckets: cython.pointer[int64_t], largest: int64_t, digest: cython.pointer[PackedTlsh]
+    buckets: cython.pointer[int64_t], ceiling: int64_t, digest: cython.pointer[PackedTlsh]
 ) -> cython.void:
-    upper: int64_t = _quantile(buckets, 32, largest)
+    upper: int64_t = _quantile(buckets, 32, ceiling)
     median: int64_t = _quantile(buckets, 64, upper)
     lower: int64_t = _quantile(buckets, 96, median)
     digest.ratios[0] = 100 * lower // upper & 15
     digest.ratios[1] = 100 * median // upper & 15
     i: cython.Py_ssize_t
-    bit: cython.Py_ssize_t
     for i in range(16):
-        low: cython.uint = 0
-        high: cython.uint = 0
-        for bit in range(8):
-            count: int64_t = buckets[8 * i + bit]
-            low |= ((count > lower) ^ (count > median) ^ (count > upper)) << bit
-            high |= (count > median) << bit
-        digest.low[i], digest.high[i] = low, high
+        eight: cython.pointer[int64_t] = buckets + 8 * i
+        digest.high[i] = bits_above(eight, median)
+        digest.low[i] = digest.high[i] ^ bits_above(eight, lower) ^ bits_above(eight, upper)
 
 
 @cython.cfunc
@@ -204,20 +219,12 @@ class TlshScheme(Scheme):
         if not MIN_LENGTH <= counted.length <= MAX_LENGTH:
             return TOO_SHORT if counted.length < MIN_LENGTH else TOO_LONG
         buckets = cython.declare(int64_t[128])
-        largest: int64_t = 0
-        i: cython.Py_ssize_t
-        triplet: cython.Py_ssize_t
-        for i in range(128):
-            total: int64_t = 0
-            for triplet in range(6):
-                total += counted.counts[triplet][_LAST_STEP_INPUT[i]]
-            buckets[i] = total
-            largest = max(largest, total)
+        ceiling: int64_t = _fill_buckets(counted, buckets)
         if _count_above(buckets, 0) <= 64:
             return TOO_UNIFORM
         digest = cython.cast(cython.pointer[PackedTlsh], packed)
-        _pack_levels(buckets, largest, digest)
-        i = 0
+        _pack_levels(buckets, ceiling, digest)
+        i: cython.Py_ssize_t = 0
         while counted.length > _LENGTH_BOUNDS[i]:
             i += 1
         digest.checksum, digest.length = counted.checksum, i
@@ -270,8 +277,9 @@ class TlshScheme(Scheme):
         spelled[2] = digest.ratios[0] << 4 | digest.ratios[1]
         i: cython.int
         for i in range(128):
-            level = digest.low[i >> 3] >> (i & 7) & 1 | (digest.high[i >> 3] >> (i & 7) & 1) << 1
-            spelled[34 - (i >> 2)] |= level << 2 * (i & 3)
+            low: cython.int = digest.low[i >> 3] >> (i & 7) & 1
+            high: cython.int = digest.high[i >> 3] >> (i & 7) & 1
+            spelled[34 - (i >> 2)] |= (2 * high + low) << 2 * (i & 3)
         return spelled[:35]
 
     def from_bytes(self, data: bytes) -> str:
@@ -301,6 +309,7 @@ def _pack(spelled: cython.p_const_uchar) -> bytes:
     return cython.cast(cython.p_char, cython.address(digest))[: cython.sizeof(PackedTlsh)]
 
 
+@cython.no_gc
 @cython.cclass
 class Tlsh(Digest):
     """`compare` falls from 1.0 at distance 0 to 0.0 at distance 200."""

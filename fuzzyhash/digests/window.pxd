@@ -1,6 +1,7 @@
-# A window that slides over a stream of bytes, across the cuts between its pieces.
+# A window that slides over a stream of bytes, across the cuts between its pieces, and the
+# step from counters to bits that follows it.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from fuzzyhash.features.content cimport Content
@@ -28,3 +29,12 @@ cdef inline void slide(
         memcpy(window.recent, seam + head, 8)
     else:
         memcpy(window.recent, piece.data + piece.length - 8, 8)
+
+
+cdef inline unsigned char bits_above(const int64_t *counts, int64_t limit) noexcept nogil:
+    """Bit i says whether count i of eight exceeds `limit`. None of them may be negative."""
+    cdef uint64_t bits = 0
+    cdef int i
+    for i in range(8):
+        bits += bits + (<uint64_t>limit < <uint64_t>counts[7 - i])
+    return bits

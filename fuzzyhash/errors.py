@@ -7,6 +7,16 @@ from typing import Any
 class FuzzyHashError(Exception):
     """The base of every error that fuzzyhash raises on purpose."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An error may come back from another process, and a subclass may take other arguments.
+        return _rebuild, (type(self), self.args)
+
+
+def _rebuild(kind: type[FuzzyHashError], arguments: tuple[Any, ...]) -> FuzzyHashError:
+    error = kind.__new__(kind)
+    error.args = arguments
+    return error
+
 
 class OptionError(FuzzyHashError, ValueError):
     """An option has a value that it cannot take."""

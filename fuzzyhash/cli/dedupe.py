@@ -1,25 +1,28 @@
-"""`fuzzyhash dedupe`: find the near-duplicates among files."""
+"""`fuzzyhash dedupe`: its options, and what is printed and returned."""
 
 from typing import Any
 
 import click
-import numpy as np
 
+from fuzzyhash.cli.dedupe_run import Request, run
 from fuzzyhash.cli.findings import print_findings, print_summary
+from fuzzyhash.cli.inputs import record_options
 from fuzzyhash.cli.options import format_option, threads_option, walk_options
-from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, progress_bar
-from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import open_job
-from fuzzyhash.duplicates.results import in_group_order, in_pair_order, skipped_inputs
-from fuzzyhash.duplicates.settings import KEEP_RULES, Settings
-from fuzzyhash.sources.corpus import FileCorpus
-from fuzzyhash.sources.walk import Walk
+from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH
+from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.duplicates.settings import KEEP_RULES
 
 
 @click.command("dedupe")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--threshold", type=float, metavar="T", help="Least similarity.  [default: 0.8]")
+@click.argument(
+    "paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False)
+)
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="T",
+    help="The least similarity, up to 1.  [default: 0.8, or the method's own]",
+)
 @click.option(
     "--shingle",
     metavar="UNIT:N",
@@ -32,55 +35,60 @@ from fuzzyhash.sources.walk import Walk
     show_default=True,
     help="Which document of a group to keep.",
 )
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="PATH",
+    type=click.Path(readable=False),
+    help="A reference set: nothing in it is ever a duplicate. May be repeated.",
+)
+@click.option("--containment", is_flag=True, help="Find documents that stand inside larger ones.")
+@click.option(
+    "--ignore-common",
+    type=float,
+    metavar="F",
+    help="Leave out shingles that occur in more than this share of the documents.",
+)
 @click.option("--pairs", is_flag=True, help="List every matching pair in place of groups.")
 @format_option("table", "json", "csv")
+@click.option("--report", metavar="FILE.html", help="Also write a page that shows what differs.")
 @click.option("--fail-on-duplicates", is_flag=True, help="Exit with 1 if there are duplicates.")
 @walk_options
+@record_options
+@click.option("--output", metavar="FILE", help="Write the kept records there, unchanged.")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS, case_sensitive=False),
+    default="minhash",
+    show_default=True,
+    help="With any other than minhash, the digests decide.",
+)
+@click.option("--max-distance", type=int, metavar="D", help="For those, in place of --threshold.")
 @click.option("--bands", type=int, metavar="B", help="MinHash bands.  [default: from --threshold]")
 @click.option("--rows", type=int, metavar="R", help="Rows in a band.  [default: from --threshold]")
 @threads_option
-def command(
-    paths: tuple[str, ...],
-    output_format: str,
-    fail_on_duplicates: bool,
-    include: tuple[str, ...],
-    exclude: tuple[str, ...],
-    hidden: bool,
-    threads: int | None,
-    **matching: Any,
-) -> int:
-    """Find near-duplicate files. Nothing is changed.
+@click.option(
+    "--memory",
+    metavar="SIZE",
+    help="Spill to disk so as to stay within this, such as 4GB.  [default: half of the machine's]",
+)
+@click.option("--work-dir", metavar="DIR", help="Spill there, and resume from there if killed.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int:
+    """Find near-duplicate files, records or vectors. No input is changed.
 
     \b
-    Example:
+    Examples:
       fuzzyhash dedupe ./docs --threshold 0.9 --exclude drafts
+      fuzzyhash dedupe posts.jsonl --field text --output clean.jsonl
     """
-    settings = Settings.checked(**matching, bytes_may_be_text=False)
-    walk = Walk(include, exclude, hidden)
-    files = walk.add(paths)
-    corpus = FileCorpus(files, raw=not settings.text_shingle.reads_text)
-    ages = np.array([file.modified_ns for file in files], np.int64)
-    with (
-        progress_bar() as progress,
-        open_job(corpus, settings, threads=threads, progress=progress) as job,
-    ):
-        edges, survey = find_duplicates(job, corpus, ages=ages)
-    skipped = skipped_inputs(survey, corpus.ids)
-    findings = Findings(
-        "files",
-        settings.describe(),
-        in_pair_order(edges, directed=False) if settings.pairs else in_group_order(edges),
-        settings.pairs,
-        len(files) - len(skipped),
-        0,
-        corpus.sizes,
-        lambda positions: [corpus.ids[each] for each in positions],
-        survey.fingerprints,
-        walk.skipped + skipped,
-        walk.links,
+    request = Request(
+        **{name: options.pop(name) for name in Request._fields[:-1]}, matching=options
     )
-    print_findings(findings, output_format)
+    with run(request) as findings:
+        if request.output != "-":
+            print_findings(findings, output_format)
     print_summary(findings)
     if any(each.failed for each in findings.skipped):
         return FAILED
-    return NO_MATCH if fail_on_duplicates and len(edges.match) else DONE
+    return NO_MATCH if fail_on_duplicates and len(findings.edges.match) else DONE

@@ -68,7 +68,7 @@ def _json_lines(findings: Findings) -> Iterator[str]:
     """One document to a line, so that the report is easy to edit by hand."""
     yield "{\n"
     outline = dict(findings.outline())
-    lists = {key: outline.pop(key) for key in ("skipped", "links")}
+    lists = {key: outline.pop(key) for key in ("skipped", "warnings", "links")}
     yield from (f'  "{key}": {json.dumps(value)},\n' for key, value in outline.items())
     if findings.paired:
         yield from _json_list("pairs", map(json.dumps, findings.pairs()))
@@ -121,6 +121,8 @@ def print_summary(findings: Findings) -> None:
         note(f"skipped {each.id}: {each.reason}")
     if len(harmless) > MOST_SKIPPED_SHOWN:
         note(f"skipped {len(harmless) - MOST_SKIPPED_SHOWN:,} more; --format json lists them")
+    for id, reason in findings.warnings:
+        complain(f"warning: {id}: {reason}")
     for each in findings.skipped:
         if each.failed:
             complain(f"{each.id}: {each.reason}")
@@ -137,3 +139,6 @@ def print_summary(findings: Findings) -> None:
         groups = counted(1 + int(np.count_nonzero(np.diff(edges.match))), "group")
         size = readable_size(int(findings.sizes[edges.document].sum()))
         note(f"{compared}, {counted(len(edges.match), 'duplicate')}{exact} in {groups}, {size}")
+        if findings.references:
+            repeats = int(np.count_nonzero(edges.match < findings.references))
+            note(f"{repeats:,} of those repeat{'s' * (repeats == 1)} the reference set")

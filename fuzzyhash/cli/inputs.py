@@ -1,6 +1,6 @@
 """Turn walked files into a corpus: of the files themselves, or of the records in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,9 @@ from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import Selection, listed
 from fuzzyhash.sources.walk import File, Skipped
+
+if TYPE_CHECKING:
+    from fuzzyhash.sources.records.scanner import Scanner
 
 if TYPE_CHECKING:  # it loads NumPy, which a command should not pay for just to have the options
     from fuzzyhash.sources.corpus import Corpus
@@ -44,6 +47,8 @@ def open_corpus(
     lines: bool = False,
     raw: bool = False,
     alone: bool = True,
+    memory: int = KEPT_IN_MEMORY,
+    scanner: "Callable[[], Scanner] | None" = None,
 ) -> tuple["Corpus", list[Skipped]]:
     """The corpus, and the files that take no part in it because they hold no records.
 
@@ -59,11 +64,15 @@ def open_corpus(
     if fields or lines:
         from fuzzyhash.sources.records.corpus import RecordCorpus
 
-        records = RecordCorpus((file.path for file in files), Selection(tuple(fields), id_field))
+        records = RecordCorpus(
+            (file.path for file in files),
+            Selection(tuple(fields), id_field),
+            scanner() if scanner else None,
+        )
         return records, records.left_out
     if alone and len(files) == 1 and format_named(files[0].path):
         raise OptionError(_ask_for_field(files[0].path))
-    return FileCorpus(files, raw=raw), []
+    return FileCorpus(files, raw=raw, memory=min(memory, KEPT_IN_MEMORY)), []
 
 
 def chain(*corpora: "Corpus") -> "Corpus":

@@ -25,6 +25,15 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"fuzzyhash.cli.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # `| head`; click would exit with 1, which means "no match"
+            _die_of(getattr(signal, "SIGPIPE", signal.SIGTERM))
+            raise
+        return status
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="fuzzyhash %(version)s")
@@ -38,24 +47,25 @@ def fuzzyhash() -> None:
 
 
 def main() -> None:
-    if hasattr(signal, "SIGPIPE"):  # `| head` ends us as it ends any other filter
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         status = fuzzyhash.main(prog_name="fuzzyhash", standalone_mode=False)
-        sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = FAILED
     except (click.Abort, KeyboardInterrupt):
-        # Clean-up has run on the way here. Dying of the signal does not wait for busy threads.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
+        _die_of(signal.SIGINT)
         raise
     except (click.ClickException, FuzzyHashError, OSError, MemoryError) as error:
         complain(_one_line(error))
         status = FAILED
         _discard_unwritable_output()
     sys.exit(status)
+
+
+def _die_of(number: signal.Signals) -> None:
+    """End as other filters do. Clean-up has run by now, and busy threads are not waited for."""
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def _one_line(error: BaseException) -> str:

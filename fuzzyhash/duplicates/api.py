@@ -1,10 +1,15 @@
 """`dedupe` and `pairs`, for documents that are in memory."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, TypedDict, Unpack
 
+from xxhash import xxh3_128_hexdigest
+
+from fuzzyhash.duplicates.job import Executor
 from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import open_job
+from fuzzyhash.duplicates.resources import Resources
 from fuzzyhash.duplicates.results import Result, as_pairs, as_result, in_pair_order
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.errors import InputTypeError, OptionError
@@ -18,7 +23,9 @@ Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
 class Matching(TypedDict, total=False):
     """What counts as a match. docs/dedupe.md describes each option."""
 
+    method: str
     threshold: float | None
+    max_distance: int | None
     shingle: str | None
     containment: bool
     ignore_common: float | None
@@ -32,6 +39,9 @@ def dedupe(
     keep: Literal["longest", "first"] = "longest",
     against: Documents = (),
     threads: int | None = None,
+    memory: int | str | None = None,
+    work_dir: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
     **matching: Unpack[Matching],
 ) -> Result:
     """Group near-duplicates around the documents to keep.
@@ -44,13 +54,20 @@ def dedupe(
         raise OptionError(f"keep must be longest or first for documents in memory, not {keep!r}")
     settings = Settings.checked(keep=keep, **matching)
     corpus, references = _corpus(documents, against)
-    with open_job(corpus, settings, threads=threads) as job:
-        edges, survey = find_duplicates(job, corpus, references=references)
+    identify = partial(_identify, corpus, references)
+    with Resources(settings, identify, threads, memory, work_dir, executor) as resources:
+        edges, survey = find_duplicates(resources.job(corpus), corpus, references=references)
         return as_result(edges, survey, corpus.ids, references)
 
 
 def pairs(
-    documents: Documents, *, threads: int | None = None, **matching: Unpack[Matching]
+    documents: Documents,
+    *,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    work_dir: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
+    **matching: Unpack[Matching],
 ) -> list[Pair]:
     """Every pair that meets the threshold, with `a` before `b` in the input.
 
@@ -58,9 +75,16 @@ def pairs(
     """
     settings = Settings.checked(keep="first", pairs=True, **matching)
     corpus, _ = _corpus(documents, ())
-    with open_job(corpus, settings, threads=threads) as job:
-        edges, _ = find_duplicates(job, corpus)
+    identify = partial(_identify, corpus, 0)
+    with Resources(settings, identify, threads, memory, work_dir, executor) as resources:
+        edges, _ = find_duplicates(resources.job(corpus), corpus)
     return as_pairs(in_pair_order(edges, directed=settings.containment), corpus.ids)
+
+
+def _identify(corpus: MemoryCorpus, references: int) -> tuple[str, str]:
+    """Documents in memory have no name but their content."""
+    content = xxh3_128_hexdigest(corpus.read(range(len(corpus.sizes))).fingerprints, references)
+    return content, content
 
 
 def _corpus(documents: Documents, against: Documents) -> tuple[MemoryCorpus, int]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyhash.duplicates.excerpt import Excerpt
 from fuzzyhash.duplicates.job import Job, Task
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shelf import Arrays
@@ -32,10 +33,10 @@ def common_shingles(job: Job, corpus: Corpus) -> bytes:
     def tally(stage: str, count: Callable[..., Arrays], *arguments: Any) -> Iterator[str]:
         tasks = (
             Task(
-                f"{count.__name__}-{part.start}",
+                f"{count.__name__}-{part.start}-{part.stop}",
                 len(part),
                 count,
-                (job.share(corpus, part), part, job.settings, *arguments),
+                (Excerpt(corpus, part), job.settings, *arguments),
             )
             for part in parts
         )
@@ -56,27 +57,27 @@ def common_shingles(job: Job, corpus: Corpus) -> bytes:
     return hashes[counts > limit].tobytes()
 
 
-def count_roughly(corpus: Corpus, part: range, settings: Settings, counters: int) -> Arrays:
+def count_roughly(excerpt: Excerpt, settings: Settings, counters: int) -> Arrays:
     counts = np.zeros(counters, np.uint32)
-    for hashes in _sets(corpus, part, settings):
+    for hashes in _sets(excerpt, settings):
         np.add.at(counts, (hashes % counters).view(np.int64), np.uint32(1))
     return {"counts": counts.astype(np.min_scalar_type(counts.max()))}
 
 
 def count_exactly(
-    corpus: Corpus, part: range, settings: Settings, counters: int, suspects: NDArray[np.uint8]
+    excerpt: Excerpt, settings: Settings, counters: int, suspects: NDArray[np.uint8]
 ) -> Arrays:
     suspected = np.unpackbits(suspects).view(bool)
-    kept = [hashes[suspected[hashes % counters]] for hashes in _sets(corpus, part, settings)]
+    kept = [hashes[suspected[hashes % counters]] for hashes in _sets(excerpt, settings)]
     hashes, counts = np.unique(np.concatenate(kept), return_counts=True)
     return {"hashes": hashes, "counts": counts}
 
 
-def _sets(corpus: Corpus, part: range, settings: Settings) -> Iterator[NDArray[np.uint64]]:
+def _sets(excerpt: Excerpt, settings: Settings) -> Iterator[NDArray[np.uint64]]:
     """The sets of a few documents at a time, one after another."""
     maker = SetMaker()
-    step = max(1, len(part) // 32)
-    for start in range(0, len(part), step):
-        contents = corpus.read(part[start : start + step]).contents
+    step = max(1, len(excerpt) // 32)
+    for start in range(0, len(excerpt), step):
+        contents = excerpt.read(slice(start, start + step)).contents
         sets = (maker.packed(content, settings.shingle_for(content)) for content in contents)
         yield np.frombuffer(b"".join(sets), np.uint64)

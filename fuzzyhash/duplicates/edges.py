@@ -12,14 +12,18 @@ class Edges(NamedTuple):
     match: NDArray[np.uint32]  # earlier in keep order; with groups, the keeper
     similarity: NDArray[np.float64]
     estimated: NDArray[np.bool_]
+    distance: NDArray[np.uint16]  # between digests; 0 where shingle sets were compared
 
     @classmethod
-    def certain(cls, document: NDArray[Any], match: NDArray[Any], similarity: Any = 1.0) -> "Edges":
+    def certain(
+        cls, document: NDArray[Any], match: NDArray[Any], similarity: Any = 1.0, distance: Any = 0
+    ) -> "Edges":
         return cls(
             document.astype(np.uint32),
             match.astype(np.uint32),
             np.full(len(document), similarity, np.float64),
             np.zeros(len(document), bool),
+            np.full(len(document), distance, np.uint16),
         )
 
     @classmethod
@@ -27,5 +31,5 @@ class Edges(NamedTuple):
         none = cls.certain(np.empty(0), np.empty(0))
         return cls(*map(np.concatenate, zip(none, *several, strict=True)))
 
-    def take(self, index: NDArray[Any]) -> "Edges":
+    def take(self, index: NDArray[Any] | slice) -> "Edges":
         return Edges(*(column[index] for column in self))

@@ -1,20 +1,27 @@
 """A run's edges as the entries of its report, made a block at a time: there may be millions."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
-from typing import Any, Literal
+from itertools import groupby, repeat
+from operator import itemgetter
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.edges import Edges
+from fuzzyhash.duplicates.excerpt import Excerpt
+from fuzzyhash.duplicates.job import Job
+from fuzzyhash.duplicates.pipeline import Outcome
 from fuzzyhash.duplicates.report import FORMAT, VERSION, GroupEntry, PairEntry, Report
+from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
+from fuzzyhash.sources.corpus import Corpus, ids_at
 from fuzzyhash.sources.walk import Skipped
 
 BLOCK = 1 << 16
+SCORED_DIRECTLY = ("minhash", "cosine")  # the others measure a distance between digests
 
 
 @dataclass
@@ -26,9 +33,10 @@ class Findings:
     documents: int  # that were compared, references aside
     references: int  # the positions below this
     sizes: NDArray[np.int64]
-    name: Callable[[Sequence[int]], list[Any]]
+    name: Callable[[NDArray[Any]], list[Any]]
     identify: Callable[[NDArray[Any]], NDArray[np.uint64]]  # fingerprints, as two words each
     skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[tuple[Any, str]] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
 
     @cached_property
@@ -40,53 +48,46 @@ class Findings:
         return np.asarray(np.equal(*self._fingerprints).all(axis=1))
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
+        """For each edge: its document, its match, and how alike they are."""
         for start in range(0, len(self.exact), BLOCK):
             block = slice(start, start + BLOCK)
-            documents, matches, similarities, estimated = (column[block] for column in self.edges)
+            edges = self.edges.take(block)
+            measures = {
+                "similarity": edges.similarity.tolist(),
+                "exact": self.exact[block].tolist(),
+                "estimated": edges.estimated.tolist(),
+            }
+            if self.settings["method"] not in SCORED_DIRECTLY:
+                measures["distance"] = edges.distance.tolist()
             yield from zip(
-                self._described(documents, self._fingerprints[0][block]),
-                self._described(matches, self._fingerprints[1][block]),
-                similarities.tolist(),
-                self.exact[block].tolist(),
-                estimated.tolist(),
+                self._described(edges.document, self._fingerprints[0][block]),
+                self._described(edges.match, self._fingerprints[1][block]),
+                map(zip, repeat(measures), zip(*measures.values(), strict=True)),
                 strict=True,
             )
 
     def _described(self, positions: NDArray[Any], words: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
-        numbers = positions.tolist()
         fingerprints = words.astype(">u8").tobytes().hex(" ", 16).split()
         sizes = self.sizes[positions].tolist()
-        return zip(numbers, self.name(numbers), sizes, fingerprints, strict=True)
+        return zip(positions.tolist(), self.name(positions), sizes, fingerprints, strict=True)
 
     def groups(self) -> Iterator[GroupEntry]:
-        for (position, keep, size, fingerprint), rows in groupby(self._rows(), lambda row: row[1]):
+        for (position, keep, size, fingerprint), rows in groupby(self._rows(), itemgetter(1)):
+            duplicates: list[Any] = [
+                {"id": id, **dict(measures), "size": own_size, "fingerprint": own_fingerprint}
+                for (_, id, own_size, own_fingerprint), _, measures in rows
+            ]
             yield {
                 "keep": keep,
                 "size": size,
                 "fingerprint": fingerprint,
                 "reference": position < self.references,
-                "duplicates": [
-                    {
-                        "id": document[1],
-                        "similarity": similarity,
-                        "size": document[2],
-                        "fingerprint": document[3],
-                        "exact": exact,
-                        "estimated": estimated,
-                    }
-                    for document, _, similarity, exact, estimated in rows
-                ],
+                "duplicates": duplicates,
             }
 
     def pairs(self) -> Iterator[PairEntry]:
-        for a, b, score, exact, estimated in self._rows():
-            yield {
-                "a": a[1],
-                "b": b[1],
-                "similarity": score,
-                "exact": exact,
-                "estimated": estimated,
-            }
+        for a, b, measures in self._rows():
+            yield cast(PairEntry, {"a": a[1], "b": b[1], **dict(measures)})
 
     def outline(self) -> Report:
         """The report without its groups or pairs."""
@@ -98,6 +99,7 @@ class Findings:
             "settings": self.settings,
             "documents": self.documents,
             "skipped": [{"id": each.id, "reason": each.reason} for each in self.skipped],
+            "warnings": [{"id": id, "reason": reason} for id, reason in self.warnings],
             "links": self.links,
         }
 
@@ -108,3 +110,36 @@ class Findings:
         else:
             report["groups"] = list(self.groups())
         return report
+
+
+def findings_of(kind: Any, job: Job, corpus: Corpus, references: int, outcome: Outcome) -> Findings:
+    settings, (edges, survey) = job.settings, outcome
+
+    def name(positions: NDArray[Any]) -> list[Any]:
+        if kind == "records" and len(positions):  # an id may be a field of its record
+            return job.call(Excerpt(corpus, positions).ids)
+        return ids_at(corpus.ids, positions.tolist())
+
+    notes = unmatched_notes(survey, edges)
+    ids = name(np.array([note.position for note in notes], np.int64))
+    skipped, warnings, documents = corpus.changed(), [], len(corpus.sizes) - references
+    for id, note in zip(ids, notes, strict=True):
+        if note.kind == "warning":
+            warnings.append((id, note.reason))
+        else:
+            skipped.append(Skipped(id, note.reason, note.kind == "failed"))
+            documents -= note.position >= references
+    directed = settings.containment
+    return Findings(
+        kind=kind,
+        settings=settings.describe(),
+        edges=in_pair_order(edges, directed=directed) if settings.pairs else in_group_order(edges),
+        paired=settings.pairs,
+        documents=documents,
+        references=references,
+        sizes=corpus.sizes,
+        name=name,
+        identify=survey.fingerprints,
+        skipped=skipped,
+        warnings=warnings,
+    )

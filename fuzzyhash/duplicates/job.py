@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +14,17 @@ from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shelf import Arrays, Shelf
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.progress import Progress
-from fuzzyhash.sources.corpus import Corpus
 
 DOCUMENT_OVERHEAD = 256  # what a document costs beyond its size, in bytes of memory or of work
 TASKS_AHEAD = 1024  # given to an executor before the first of them is awaited
+
+Answer = TypeVar("Answer")
 
 
 class Executor(Protocol):
     """A `concurrent.futures` executor or a Dask client."""
 
-    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
+    def submit(self, function: Callable[..., Any], /) -> Any: ...
 
 
 class Task(NamedTuple):
@@ -52,6 +54,14 @@ class Job:
             self.progress(stage, done, total)
         return names
 
+    def call(self, function: Callable[[], Answer]) -> Answer:
+        """For other work that reads documents, which are not to pass through a cluster's driver."""
+        return (
+            function()
+            if self.executor is None
+            else cast(Answer, self.executor.submit(function).result())
+        )
+
     def _finish(self, tasks: Iterable[Task]) -> Iterator[tuple[str, int]]:
         if self.executor is None:
             yield from map_threads(lambda task: perform(self.shelf, task), tasks, self.threads)
@@ -59,7 +69,7 @@ class Job:
         running: deque[Any] = deque()
         try:
             for task in tasks:
-                running.append(self.executor.submit(perform, self.shelf, task))
+                running.append(self.executor.submit(partial(perform, self.shelf, task)))
                 if len(running) > TASKS_AHEAD:
                     yield running.popleft().result()
             while running:
@@ -67,10 +77,6 @@ class Job:
         finally:
             for future in running:
                 future.cancel()
-
-    def share(self, corpus: Corpus, positions: Any) -> Corpus:
-        """What a task needs in order to read `positions`."""
-        return corpus
 
     def cut(
         self, sizes: NDArray[np.int64], *, scale: int = 1, allowed: NDArray[Any] | None = None

@@ -8,17 +8,20 @@ import json
 import os
 from base64 import b64encode
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 from fuzzyhash.atomic import replacing
 from fuzzyhash.duplicates.diff import diff
+from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.report import Report
-from fuzzyhash.errors import FuzzyHashError
+from fuzzyhash.errors import FuzzyHashError, OptionError
 from fuzzyhash.features.shingle import Content
+from fuzzyhash.sources.walk import File
 
 MOST_ROWS = 50_000
 MOST_ROWS_OF_GROUP = 1_000
@@ -28,6 +31,7 @@ LONGEST_NAME = 500
 MOST_READ, MOST_READ_OF_ONE = 100_000_000, 500_000
 MOST_SHOWN, MOST_SHOWN_OF_ONE = 8_000_000, 10_000
 LONGEST_PART = 400
+TITLE = "<title>Near-duplicates · fuzzyhash</title>".encode()  # tells our pages from others
 
 ReadText = Callable[[Any], Content]
 Json = dict[str, Any]
@@ -49,6 +53,36 @@ def write_page(report: Report, read_text: ReadText, path: str | os.PathLike[str]
     )
     with replacing(path) as file:
         file.write(page.encode("utf-8", "backslashreplace"))  # a lone surrogate, as JSON spells it
+
+
+def write_findings(findings: Findings, text_at: Callable[[int], Content], path: str) -> None:
+    def located(positions: Any) -> list[_Located]:
+        return list(map(_Located, findings.name(positions), positions.tolist()))
+
+    write_page(replace(findings, name=located).report(), lambda id: text_at(id.position), path)
+
+
+class _Located(NamedTuple):
+    """An id that leads to its own document, even where records share an id."""
+
+    id: object
+    position: int
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+def without_earlier_page(path: str, inputs: list[File]) -> list[File]:
+    """The inputs but for a page of ours at `path`. OptionError if a page cannot go there."""
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise OptionError(f"the report must be a file in a folder that exists, not {path}")
+    if not os.path.isfile(path):
+        return inputs
+    with open(path, "rb") as file:
+        if (head := file.read(1024)) and TITLE not in head:
+            raise OptionError(f"{path} exists and is not a report: choose another name")
+    size = os.path.getsize(path)
+    return [each for each in inputs if each.size != size or not os.path.samefile(each.path, path)]
 
 
 def _hash(source: str) -> str:

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.check import Checker
 from fuzzyhash.duplicates.common import common_shingles
 from fuzzyhash.duplicates.copies import find_copies, with_copies_grouped, with_copies_paired
+from fuzzyhash.duplicates.digest_matches import match_digests
 from fuzzyhash.duplicates.edges import Edges
+from fuzzyhash.duplicates.excerpt import Excerpt
 from fuzzyhash.duplicates.job import Job, Task
 from fuzzyhash.duplicates.order import KeepOrder
 from fuzzyhash.duplicates.plan import Part, Plan, plan_from_bands, plan_one_crowd
@@ -17,7 +19,6 @@ from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shared_buckets import shared_buckets
 from fuzzyhash.duplicates.shelf import Arrays
 from fuzzyhash.duplicates.survey import Survey, survey
-from fuzzyhash.features.shingle import Content
 from fuzzyhash.sources.corpus import Corpus
 
 STEP = 1024  # documents checked between two chances for Ctrl-C
@@ -40,15 +41,10 @@ def find_duplicates(
     copies = find_copies(job, surveyed, order, originals)
     originals[copies.copy] = False
 
-    if job.settings.containment:
-        plan = plan_one_crowd(np.flatnonzero(originals), order, corpus.sizes)
+    if job.settings.method != "minhash":
+        edges = match_digests(job, surveyed, order, np.flatnonzero(originals))
     else:
-        bands = [f"band{band}" for band in range(job.settings.banding.bands)]
-        stores = shared_buckets(job, "finding candidates", surveyed, bands, originals)
-        for name in surveyed.names:
-            job.shelf.release(name, bands)
-        plan = plan_from_bands(stores, order, corpus.sizes)
-    edges = _check(job, corpus, plan, ignored)
+        edges = _check(job, corpus, _plan(job, corpus, surveyed, order, originals), ignored)
 
     if job.settings.pairs:
         edges = with_copies_paired(edges, copies, references)
@@ -57,13 +53,25 @@ def find_duplicates(
     return Outcome(edges.take(edges.document >= references), surveyed)
 
 
+def _plan(
+    job: Job, corpus: Corpus, surveyed: Survey, order: KeepOrder, originals: NDArray[np.bool_]
+) -> Plan:
+    if job.settings.banding is None:
+        return plan_one_crowd(np.flatnonzero(originals), order, corpus.sizes)
+    bands = [f"band{band}" for band in range(job.settings.banding.bands)]
+    stores = shared_buckets(job, "finding candidates", surveyed, bands, originals)
+    for name in surveyed.names:
+        job.shelf.release(name, bands)
+    return plan_from_bands(stores, order, corpus.sizes)
+
+
 def _check(job: Job, corpus: Corpus, plan: Plan, ignored: bytes) -> Edges:
     tasks = (
         Task(
-            f"check-{number}",
+            f"check-{job.part_size}-{number}",
             len(part.positions),
             check_part,
-            (job.share(corpus, part.positions), part, job.settings, ignored, job.task_memory),
+            (Excerpt(corpus, part.positions), part, job.settings, ignored, job.task_memory),
         )
         for number, part in enumerate(plan.parts(job))
     )
@@ -74,15 +82,14 @@ def _check(job: Job, corpus: Corpus, plan: Plan, ignored: bytes) -> Edges:
 
 
 def check_part(
-    corpus: Corpus, part: Part, settings: Settings, ignored: bytes, memory: int
+    excerpt: Excerpt, part: Part, settings: Settings, ignored: bytes, memory: int
 ) -> Arrays:
-    def read(rows: list[int]) -> list[Content]:
-        return corpus.contents(part.positions[rows].tolist())
-
-    cache = SetCache(read, part.sizes, settings.shingle_for, ignored, memory // 2)
+    cache = SetCache(excerpt.contents, part.sizes, settings.shingle_for, ignored, memory // 2)
     checker = Checker(part, cache, settings)
-    steps = (checker.visit(start, start + STEP) for start in range(0, len(part.positions), STEP))
+    steps = (checker.visit(start, start + STEP) for start in range(0, len(excerpt), STEP))
     return Edges.joined(
-        Edges(part.positions[documents], part.positions[matches], similarities, estimated)
-        for documents, matches, similarities, estimated in steps
+        Edges.certain(part.positions[rows], part.positions[matches], scores)._replace(
+            estimated=estimated
+        )
+        for rows, matches, scores, estimated in steps
     )._asdict()

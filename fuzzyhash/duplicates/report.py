@@ -13,6 +13,7 @@ class DuplicateEntry(TypedDict):
     fingerprint: str
     exact: bool
     estimated: bool
+    distance: NotRequired[int]
 
 
 class GroupEntry(TypedDict):
@@ -29,6 +30,7 @@ class PairEntry(TypedDict):
     similarity: float
     exact: bool
     estimated: bool
+    distance: NotRequired[int]
 
 
 class SkippedEntry(TypedDict):
@@ -46,4 +48,5 @@ class Report(TypedDict):
     groups: NotRequired[list[GroupEntry]]
     pairs: NotRequired[list[PairEntry]]
     skipped: list[SkippedEntry]
+    warnings: NotRequired[list[SkippedEntry]]
     links: list[str]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.survey import Survey
+from fuzzyhash.duplicates.survey import Note, Survey
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.sources.walk import Skipped
 
@@ -61,11 +61,14 @@ def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
     return kept
 
 
-def skipped_inputs(survey: Survey, ids: Sequence[Any]) -> list[Skipped]:
+def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
+    """The survey's notes. A document without a digest was not skipped if it has an exact copy."""
+    notes = list(survey.notes())
+    matched = np.isin([note.position for note in notes], np.append(edges.document, edges.match))
     return [
-        Skipped(ids[position], reason, kind == "failed")
-        for position, kind, reason in survey.notes()
-        if kind != "warning"
+        note
+        for note, found in zip(notes, matched, strict=True)
+        if not found or note.kind == "warning"
     ]
 
 
@@ -83,7 +86,7 @@ def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int)
         groups[: len({keeper for keeper in keepers if keeper < references})],
         frozenset(_named(edges.document[exact], ids)),
         frozenset(_named(edges.document[edges.estimated], ids)),
-        skipped_inputs(survey, ids),
+        [Skipped(ids[at], reason) for at, _, reason in unmatched_notes(survey, edges)],
     )
 
 

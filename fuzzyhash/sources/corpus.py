@@ -1,8 +1,10 @@
 """A corpus: documents that can be read again by position, in any order and from any thread."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
@@ -45,6 +47,12 @@ class Corpus(Protocol):
     def contents(self, positions: Sequence[int]) -> list[Content]:
         """Read again what `read` has given before."""
 
+    def changed(self) -> list[Skipped]:
+        """The documents that `contents` found to be other than `read` gave."""
+
+    def portable(self, positions: Sequence[int]) -> "Corpus":
+        """A corpus of just these ascending positions, that another machine can read."""
+
 
 class MemoryCorpus:
     def __init__(self, ids: Sequence[object], items: Sequence[str | bytes]) -> None:
@@ -58,6 +66,12 @@ class MemoryCorpus:
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return list(map(self._items.__getitem__, positions))
+
+    def changed(self) -> list[Skipped]:
+        return []
+
+    def portable(self, positions: Sequence[int]) -> Corpus:
+        return MemoryCorpus(range(len(positions)), [self._items[at] for at in positions])
 
 
 def fingerprint(content: object) -> bytes:
@@ -84,7 +98,8 @@ class FileCorpus:
         self.files = files
         self.ids = [file.path for file in files]
         self.sizes = np.array([file.size for file in files], np.int64)
-        self.changed: dict[int, Skipped] = {}
+        self._raw = raw
+        self._changed: dict[int, Skipped] = {}
         self._reader = Reader(files, raw=raw)
         self._seen: list[bytes | None] = [None] * len(files)
         self._kept: dict[int, Document] = {}
@@ -112,11 +127,23 @@ class FileCorpus:
     def contents(self, positions: Sequence[int]) -> list[Content]:
         again: dict[int, Document] = {}
         for position, document in self._read_unkept(positions).items():
-            if isinstance(document, OSError) or document.fingerprint != self._seen[position]:
-                self.changed[position] = Skipped(self.ids[position], CHANGED, failed=True)
+            # Nothing was seen here of a file that an earlier run or another machine has read.
+            seen = self._seen[position]
+            if isinstance(document, OSError) or seen not in (None, document.fingerprint):
+                self._changed[position] = Skipped(self.ids[position], CHANGED, failed=True)
                 document = _NOTHING
             again[position] = document
         return [(again.get(at) or self._kept[at]).content for at in positions]
+
+    def changed(self) -> list[Skipped]:
+        return [self._changed[position] for position in sorted(self._changed)]
+
+    def portable(self, positions: Sequence[int]) -> Corpus:
+        files = [self.files[at]._replace(path=os.path.abspath(self.ids[at])) for at in positions]
+        return FileCorpus(files, raw=self._raw, memory=0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(FileCorpus, raw=self._raw, memory=0), (self.files,)
 
     def _read_unkept(self, positions: Sequence[int]) -> dict[int, Outcome]:
         missing = [position for position in dict.fromkeys(positions) if position not in self._kept]
@@ -187,6 +214,14 @@ class ChainedCorpus:
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._gather(positions, lambda part, own: part.contents(own))
+
+    def changed(self) -> list[Skipped]:
+        return [each for part in self.parts for each in part.changed()]
+
+    def portable(self, positions: Sequence[int]) -> Corpus:
+        if len(self.parts) == 1:
+            return self.parts[0].portable(positions)
+        return ChainedCorpus([part.portable(own) for part, _, _, own in self._split(positions)])
 
     def _ids(self, positions: Sequence[int]) -> list[object]:
         return self._gather(positions, lambda part, own: ids_at(part.ids, own))

@@ -15,6 +15,9 @@ class RefusedError(InputError, OSError):
     def __init__(self, path: str, reason: str) -> None:
         OSError.__init__(self, errno.EIO, reason, path)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return RefusedError, (self.filename, self.strerror)
+
     def __str__(self) -> str:
         return f"{self.filename}: {self.strerror}"
 

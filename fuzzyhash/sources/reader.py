@@ -45,7 +45,7 @@ class Reader:
 
 def _read_here(files: Sequence[File], raw: bool) -> list[Outcome]:
     # Whatever is unusual gets the size 0, or fails, and is left to the general way.
-    sizes = [size if size <= LARGE and path != STANDARD_INPUT else 0 for path, size, _ in files]
+    sizes = [size if size <= LARGE and path != STANDARD_INPUT else 0 for path, size, *_ in files]
     paths = [file.path for file in files]
     outcomes: list[Outcome] = []
     for path, data in zip(paths, read_exactly(paths, sizes), strict=True):
@@ -72,7 +72,7 @@ def _ask_worker(files: list[File]) -> list[Outcome | None]:
     ]
 
 
-def _answer(folder: str, files: list[tuple[str, int, int]]) -> list[Any]:
+def _answer(folder: str, files: list[tuple[str, int, int, int]]) -> list[Any]:
     """In a worker: each document as a plain tuple, or a failure's reason, or None for a stream."""
     os.chdir(folder)
     return [

@@ -22,6 +22,7 @@ class File(NamedTuple):
     path: str  # as reached from the argument
     size: int
     modified_ns: int
+    changed_ns: int = 0  # unlike `modified_ns`, this cannot be set back
 
 
 class Skipped(NamedTuple):
@@ -77,7 +78,6 @@ class Walk:
             if stat.S_ISDIR(status.st_mode):
                 stack += self._entries(entry.path, status)
             elif stat.S_ISLNK(status.st_mode):
-                self.links.append(entry.path)
                 self.skipped.append(Skipped(entry.path, "a symbolic link"))
             elif not self._included or self._included(entry.path):
                 self._add_file(entry.path, status)
@@ -96,6 +96,7 @@ class Walk:
         if QUARANTINE_JOURNAL in entries:
             self.skipped.append(Skipped(folder, "a quarantine"))
             return []
+        self.links += sorted(entry.path for entry in entries.values() if entry.is_symlink())
         return [
             entries[name]
             for name in sorted(entries, reverse=True)
@@ -108,7 +109,7 @@ class Walk:
             self.skipped.append(Skipped(path, "not a regular file", failed=named))
         elif (identity := (status.st_dev, status.st_ino)) not in self._seen:
             self._seen[identity] = path
-            self.files.append(File(path, status.st_size, status.st_mtime_ns))
+            self.files.append(File(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
         elif os.path.realpath(path) != os.path.realpath(self._seen[identity]):
             self.skipped.append(Skipped(path, f"a hard link to {self._seen[identity]}"))
 

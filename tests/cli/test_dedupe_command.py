@@ -147,7 +147,7 @@ def test_unreadable_file_is_an_error_after_the_rest_is_done(dedupe):
 
 
 def test_names_stay_text(dedupe, cli, tmp_path):
-    names = ["new\nline", 'quo"te', "ñ", "-dash", "\x1b[2Jescape", os.fsdecode(b"\xff"), "=1+1", "\u202eab"]  # fmt: skip
+    names = ["new\nline", 'quo"te', "ñ", "-dash", "\x1b[2Jescape", "\udcff", "=1+1", "\u202eab"]
     report = dedupe(dict.fromkeys(names, TEXT), "--", *names)
     assert members(report) == [names]
     table = cli("dedupe", "--", *names, cwd=tmp_path).stdout

@@ -53,7 +53,7 @@ def test_a_file_that_changes_between_two_reads_comes_back_empty(tmp_path):
     (tmp_path / "b").write_bytes(b"oak")
     (tmp_path / "c").unlink()
     assert corpus.contents([2, 0, 1, 0]) == ["", "oak", "", "oak"]
-    assert sorted(corpus.changed) == [1, 2]
+    assert [corpus.ids.index(each.id) for each in corpus.changed()] == [1, 2]
 
 
 def test_the_budget_counts_unpacked_content(tmp_path):
@@ -98,4 +98,4 @@ def test_files_that_changed_to_the_same_content_do_not_match(tmp_path, essay):
     with open_job(corpus, Settings.checked(), threads=1) as job:
         edges, survey = find_duplicates(job, corpus)
         assert as_result(edges, survey, corpus.ids, 0).groups == []
-    assert sorted(corpus.changed) == [0, 1]
+    assert [corpus.ids.index(each.id) for each in corpus.changed()] == [0, 1]

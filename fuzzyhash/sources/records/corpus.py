@@ -1,5 +1,6 @@
 """The records of some data sets as one corpus. It holds a few numbers for a record, no objects."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -7,13 +8,12 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content
-from fuzzyhash.sources.corpus import Batch, ChainedCorpus, LazyIds, text_fingerprints
+from fuzzyhash.sources.corpus import Batch, ChainedCorpus, Corpus, LazyIds, text_fingerprints
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed
 from fuzzyhash.sources.records.fields import Selection
-from fuzzyhash.sources.records.formats import open_fields, open_lines
-from fuzzyhash.sources.records.store import Spool
-from fuzzyhash.sources.walk import Skipped
+from fuzzyhash.sources.records.scanner import Scanner
+from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
 
 
 class DatasetCorpus:
@@ -41,6 +41,12 @@ class DatasetCorpus:
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._texts(positions)[0]
 
+    def changed(self) -> list[Skipped]:
+        return []  # reading raises an error instead
+
+    def portable(self, positions: Sequence[int]) -> Corpus:
+        return DatasetCorpus(self.dataset.only(np.asarray(positions, np.int64)))
+
     def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Skipped]]:
         texts, skipped = self.dataset.texts(np.asarray(positions, np.int64)), {}
         if Malformed in map(type, texts):
@@ -64,18 +70,17 @@ class RecordCorpus(ChainedCorpus):
     """
 
     def __init__(
-        self, paths: Iterable[str], selection: Selection, *, work_dir: str | None = None
+        self, paths: Iterable[str], selection: Selection, scanner: Scanner | None = None
     ) -> None:
         self.datasets: list[Dataset] = []
         self.left_out: list[Skipped] = []
-        spool, refusals = Spool(work_dir), []
-        for path in paths:
+        paths, refusals = list(paths), []
+        self.paths = [path if path == STANDARD_INPUT else os.path.abspath(path) for path in paths]
+        scans = (scanner or Scanner()).start(paths, selection)
+        for path, scan in zip(paths, scans, strict=True):
             try:
-                self.datasets.append(
-                    open_fields(path, selection, spool)
-                    if selection.fields
-                    else open_lines(path, spool)
-                )
+                self.datasets.append(scan())
+                self.datasets[-1].path = path
             except InputError as error:
                 if format_named(path) or isinstance(error, OSError):
                     raise

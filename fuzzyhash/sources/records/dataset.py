@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ class Dataset:
         self.path = store.path
         self.store = store
         self.spans = spans
+        self.indexes: Offsets | range = range(len(self))
         self.selection = selection
         longest = spans.ends - spans.starts > MAX_RECORD
         if longest.any():
@@ -46,6 +48,16 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.spans.starts)
+
+    def only(self, rows: Offsets) -> "Dataset":
+        """Just these records, which keep their locations."""
+
+        def taken(column: Offsets | range) -> Offsets:
+            return rows + column.start if isinstance(column, range) else column[rows]
+
+        part = copy(self)
+        part.spans, part.indexes = Spans(*map(taken, self.spans)), taken(self.indexes)
+        return part
 
     def location(self, row: int) -> str:
         return f"{self.path}:{self.spans.lines[row]}"

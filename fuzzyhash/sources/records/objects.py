@@ -90,7 +90,7 @@ class JsonList(JsonLines):
     format = "JSON"
 
     def location(self, row: int) -> str:
-        return f"{self.path}[{row}]"
+        return f"{self.path}[{self.indexes[row]}]"
 
 
 class _QuickFields:
@@ -98,6 +98,7 @@ class _QuickFields:
         # A field's name need not be an identifier, and may be asked for twice.
         slots = {name: f"field{number}" for number, name in enumerate(dict.fromkeys(names))}
         renamed = {slot: name for name, slot in slots.items()}
+        self._arguments = names, kind
         self._several = len(names) > 1
         self._get = attrgetter(*(slots[name] for name in names))
         try:
@@ -107,6 +108,9 @@ class _QuickFields:
             self._decode = msgspec.json.Decoder(record).decode
         except ValueError:  # it takes no name with a quote, a backslash or a control character
             self._decode = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _QuickFields, self._arguments
 
     def values(self, records: list[bytes]) -> Iterator[Any]:
         values = map(self._get, map(self._decode, records))

@@ -34,8 +34,7 @@ def check_output(corpus: RecordCorpus, path: str, others: Iterable[str] = ()) ->
     if not corpus.datasets:
         raise OptionError("--output needs at least one data set to copy records from")
     if path != STANDARD_OUTPUT:
-        inputs = [each.path for each in corpus.datasets] + [str(s.id) for s in corpus.left_out]
-        _check_place(path, [*inputs, *others])
+        _check_place(path, [*corpus.paths, *others])
     first, *rest = _filled(corpus.datasets)
     for other in rest:
         if (other.format, other.header) != (first.format, first.header):

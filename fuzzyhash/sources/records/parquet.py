@@ -45,7 +45,7 @@ class Parquet(JsonLines):
         return list(self.schema.names)
 
     def location(self, row: int) -> str:
-        return f"{self.path}[{row}]"
+        return f"{self.path}[{self.indexes[row]}]"
 
     def _column(self, wanted: str) -> str:
         names = self.field_names()

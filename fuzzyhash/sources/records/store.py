@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest
 
 from fuzzyhash.errors import InputError, StorageError
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
@@ -59,7 +60,7 @@ class Spool:
                 raise StorageError(
                     f"no room for a working copy of {path} in "
                     f"{self._folder or tempfile.gettempdir()} ({error.strerror}): "
-                    "set TMPDIR to another folder"
+                    "choose another folder with --work-dir"
                 ) from None
         return Store(path, self._opened, start, self._size - start)
 
@@ -70,6 +71,20 @@ class Spool:
                 self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             yield self._file
+
+
+class SharedSpool(Spool):
+    """A spool for one data set, with a name by which other machines can open it."""
+
+    def __init__(self, folder: str, path: str) -> None:
+        self._folder = folder
+        self._name = os.path.join(folder, f"{xxh3_64_hexdigest(os.fsencode(path))}.spool")
+        self._size = 0
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        with open(os.open(self._name, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+            yield file
 
 
 class Store:

@@ -1,0 +1,31 @@
+"""Where data sets are scanned for their records: in this process, or by a cluster's workers."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from fuzzyhash.sources.records.dataset import Dataset
+from fuzzyhash.sources.records.fields import Selection
+from fuzzyhash.sources.records.formats import open_fields, open_lines
+from fuzzyhash.sources.records.store import SharedSpool, Spool
+
+
+class Scanner(NamedTuple):
+    folder: str | None = None  # for working copies; with `submit`, one that the workers share
+    submit: Callable[[Callable[[], Dataset]], Any] | None = None  # as an executor's
+
+    def start(self, paths: list[str], selection: Selection) -> list[Callable[[], Dataset]]:
+        """For each path, a function that gives its data set or raises what the scan raised."""
+        if self.submit is None:
+            spool = Spool(self.folder)
+            return [partial(_scan, path, selection, spool) for path in paths]
+        assert self.folder is not None
+        return [
+            self.submit(partial(_scan, path, selection, SharedSpool(self.folder, path))).result
+            for path in map(os.path.abspath, paths)
+        ]
+
+
+def _scan(path: str, selection: Selection, spool: Spool) -> Dataset:
+    return open_fields(path, selection, spool) if selection.fields else open_lines(path, spool)

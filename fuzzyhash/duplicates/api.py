@@ -46,9 +46,9 @@ def dedupe(
 ) -> Result:
     """Group near-duplicates around the documents to keep.
 
-    `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. Scores are
-    the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing in
-    `against` is ever a duplicate.
+    `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. Scores
+    are the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing
+    in `against` is ever a duplicate. docs/scale.md describes `memory`, `work_dir` and `executor`.
     """
     if keep not in ("longest", "first"):
         raise OptionError(f"keep must be longest or first for documents in memory, not {keep!r}")

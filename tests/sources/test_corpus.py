@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import open_job
+from fuzzyhash.duplicates.resources import Resources
 from fuzzyhash.duplicates.results import as_result
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.sources import reader, workers
@@ -95,7 +95,7 @@ def test_files_that_changed_to_the_same_content_do_not_match(tmp_path, essay):
     for name in "ab":
         (tmp_path / name).write_text(essay + name, encoding="utf-8")
     corpus = ChangingCorpus(walk([tmp_path]).files, memory=0)
-    with open_job(corpus, Settings.checked(), threads=1) as job:
-        edges, survey = find_duplicates(job, corpus)
+    with Resources(Settings.checked(), threads=1, identify=None) as resources:
+        edges, survey = find_duplicates(resources.job(corpus), corpus)
         assert as_result(edges, survey, corpus.ids, 0).groups == []
     assert [corpus.ids.index(each.id) for each in corpus.changed()] == [0, 1]

@@ -171,7 +171,7 @@ class NilsimsaScheme(BitsScheme):
         mean: int64_t = max(0, 8 * length - 28) >> 8
         i: cython.Py_ssize_t
         for i in range(32):
-            packed[31 - i] = bits_above(counted.counts + 8 * i, mean)
+            packed[i] = bits_above(counted.counts + 8 * (31 - i), mean)
         return 0
 
     @cython.cfunc

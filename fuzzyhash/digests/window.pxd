@@ -32,9 +32,9 @@ cdef inline void slide(
 
 
 cdef inline unsigned char bits_above(const int64_t *counts, int64_t limit) noexcept nogil:
-    """Bit i says whether count i of eight exceeds `limit`. None of them may be negative."""
-    cdef uint64_t bits = 0
+    """Bit i says whether count i of eight exceeds `limit`."""
+    cdef unsigned int bits = 0
     cdef int i
     for i in range(8):
-        bits += bits + (<uint64_t>limit < <uint64_t>counts[7 - i])
+        bits += bits + (counts[7 - i] > limit)
     return bits

@@ -15,8 +15,9 @@ from fuzzyhash.sources.walk import Skipped
 
 SSDEEP_HEADER = "ssdeep,1.1--blocksize:hash:hash,filename"
 
-_IGNORED = r'[\s,;"]*($|#|ssdeep[,;\t"]+1\.[01]--)'  # empty rows, comments, headers
-_ENTRY = r'\s*"?(?P<digest>[^\s,;"]*)"? *(?P<separator>[\t,;]?)(?P<name>.*)'
+_IGNORED = r'(?i)[\s,;"]*($|#|sep=|ssdeep[\s,;"]*($|1\.[01]\W))'  # empty rows, comments, headers
+_ENTRY = r'\s*(?P<quote>"?)(?P<digest>[^\s,;"]*)"? *(?P<separator>[\t,;]?)(?P<rest>.*)'
+_QUOTED = r'\s*"((?:\\"|""|[^"])*)"'  # as ssdeep escapes a quote, or as a spreadsheet does
 
 
 class DigestList(NamedTuple):
@@ -50,7 +51,7 @@ def read_list(path: str | os.PathLike[str]) -> DigestList:
     for number, line in enumerate(lines, 1):
         if ignored(line) or not (parts := entry(line)):
             continue
-        name = _name(parts["separator"], parts["name"]) or parts["digest"]
+        name = _name(parts) or parts["digest"]
         try:
             listed.entries.append((name, parse(parts["digest"])))
         except InputError as error:
@@ -61,10 +62,11 @@ def read_list(path: str | os.PathLike[str]) -> DigestList:
     return listed
 
 
-def _name(separator: str, rest: str) -> str:
-    if separator == "\t":  # the tlsh command quotes nothing
-        return rest.rstrip("\t")
-    rest = rest.strip().rstrip(",;")
-    if len(rest) > 1 and rest[0] == rest[-1] == '"':
-        return rest[1:-1].replace('\\"', '"')
-    return rest
+def _name(parts: re.Match[str]) -> str:
+    """The second column. In a list of the tlsh command, quotes and spaces belong to the name."""
+    separator, rest = parts["separator"], parts["rest"]
+    if separator == "\t" and not parts["quote"]:
+        return rest.partition("\t")[0]
+    if quoted := re.match(_QUOTED, rest):
+        return re.sub(r'\\"|""', '"', quoted[1])
+    return rest.partition(separator or "\t")[0].strip()

@@ -7,7 +7,13 @@ import fuzzyhash as fh
 from fuzzyhash.digests.methods import METHODS
 from fuzzyhash.sources.digest_lists import SSDEEP_HEADER, list_header, list_line, read_list
 
-NAMES = ["plain.bin", 'say "hi", twice.txt', "C:\\répertoire\\données été; déjà.exe", '"quoted"']
+NAMES = [
+    "plain.bin",
+    'say "hi", twice.txt',
+    "C:\\répertoire\\données été; déjà.exe",
+    '"quoted"',
+    "ends in \\",
+]
 TLSH = fh.tlsh(bytes(range(256)))
 
 
@@ -23,9 +29,23 @@ def test_a_list_reads_back_however_it_is_saved(method, encoding, line_end, tmp_p
     assert read_list(tmp_path / "list") == (entries, [])
 
 
-@pytest.mark.parametrize("form", ["{}  a b", "{},a b", '"{}";"a b"', '"{}"\ta b\t', " {} , a b,,"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}  a b",
+        "{},a b",
+        '"{}";"a b"',
+        '"{}"\ta b\t',
+        " {} , a b,,",
+        "{}\ta b\tremark",
+        '"{}"\t"a b"',
+        '{},"a b",remark',
+    ],
+)
 def test_other_separators(form, tmp_path):
-    (tmp_path / "list").write_text("# known files\n,,\n" + form.format(str(TLSH).lower()))
+    (tmp_path / "list").write_text(
+        "sep=,\nSSDEEP, 1.1--\n# known files\n,,\n" + form.format(str(TLSH).lower())
+    )
     assert read_list(tmp_path / "list") == ([("a b", TLSH)], [])
 
 

@@ -5,9 +5,9 @@ A check reads a bounded number of rows for each shingle of the message, however 
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from email.message import Message
-from itertools import chain, islice
+from itertools import chain
 from typing import Literal, NamedTuple, Self
 
 from fuzzyhash.errors import InputTypeError, OptionError, StorageError, share
@@ -18,8 +18,9 @@ from fuzzyhash.sources.mailbox import read_message
 
 Id = str | int
 Mail = bytes | str | Message
+Shingled = tuple[Id | None, list[int]]
 
-BATCH = 500  # messages to a transaction
+BATCH = 1_000_000  # shingles to a transaction: each rewrites much of a large file
 BUCKET_DEPTH = 32  # spams looked at for each shingle
 SHORTLIST, FINALISTS = 64, 4  # spams ranked by their size too, and spams compared in full
 
@@ -70,7 +71,7 @@ class SpamFilter:
         file = self._open(create=True)
         new = usable = seen = 0
         # A batch is parsed before the file is locked, so other writers wait only for the writing.
-        while batch := list(islice(pairs, BATCH)):
+        while batch := _next_batch(pairs):
             with_content = [(id, shingles) for id, shingles in batch if shingles]
             new += file.add(with_content, label)
             usable += len(with_content)
@@ -78,7 +79,7 @@ class SpamFilter:
         return Learned(new, known=usable - new, too_little=seen - usable)
 
     def check(self, message: Mail, *, threshold: float | None = None) -> Verdict:
-        """Judge a message: it is spam if its score reaches `threshold`, by default `self`'s."""
+        """Judge a message: it is spam if its score reaches the threshold."""
         if threshold is not None:
             threshold = share("threshold", threshold)
         file = self._open()
@@ -169,7 +170,17 @@ def _finalists(file: SpamFile, shingles: Sequence[int], buckets: list[list[int]]
     return sorted(sizes, key=promise, reverse=True)[:FINALISTS]
 
 
-def _shingled(pair: object) -> tuple[Id | None, list[int]]:
+def _next_batch(pairs: Iterator[Shingled]) -> list[Shingled]:
+    batch, room = [], BATCH
+    for id, shingles in pairs:
+        batch.append((id, shingles))
+        room -= 1 + len(shingles)
+        if room <= 0:
+            break
+    return batch
+
+
+def _shingled(pair: object) -> Shingled:
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise InputTypeError(
             f"expected (id, message) pairs, not {type(pair).__name__}; "

@@ -46,7 +46,7 @@ def is_mail(data: bytes, *, likely: bool = False) -> bool:
     for line in from_first_line(data[:SAMPLE]).splitlines():
         if field := _FIELD.match(line):
             names.add(field[1].lower())
-        elif likely and not line and (names & _MAIL_FIELDS or b"content-type" in names):
+        elif likely and not line.strip() and (names & _MAIL_FIELDS or b"content-type" in names):
             return True
         elif not names or not line.startswith((b" ", b"\t")):
             break
@@ -68,13 +68,13 @@ def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 def read_body(message: bytes) -> Body:
     """The body of one message, with or without its envelope line."""
-    message = from_first_line(message)
+    # Relays and editors pad lines, and the parser would not know "base64 " for "base64".
+    message = b"\n".join(map(bytes.rstrip, from_first_line(message).splitlines()))
     try:
         return visible_body(BytesParser().parsebytes(message))
     except (RecursionError, TypeError, ValueError):
         # The parser gives up on parts nested hundreds deep, and on some malformed parameters.
-        _, *source = re.split(rb"\n\r?\n", message, maxsplit=1)
-        return Body(decode_declared(b"".join(source), None), [])
+        return Body(decode_declared(message.partition(b"\n\n")[2], None), [])
 
 
 def from_first_line(data: bytes) -> bytes:

@@ -22,7 +22,7 @@ from fuzzyhash.errors import whole_number
 
 # Keys are worth having if unrelated digests share one at most this often. A candidate that is
 # fetched from anywhere costs hundreds of times as much as a row in a scan.
-FETCHED_SHARE = 1 / 500
+FETCHED_SHARE = 0.002
 
 
 @cython.cclass

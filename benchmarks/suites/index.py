@@ -36,7 +36,7 @@ def minhash_memory(count: int = 100_000) -> None:
     matrix = rensa.RMinHash.digest_matrix_from_token_sets(sets, 128, 1)
     sketches = datasketch.MinHash.bulk(([t.encode() for t in s] for s in sets), num_perm=128)
     del sets  # or every pass of the garbage collector would walk them
-    # rensa's usual 16 bands and datasketch's own choice find fewer pairs than our 18, more cheaply.
+    # rensa's usual 16 bands and datasketch's own choice find fewer pairs than our 17, more cheaply.
     new_rensa = partial(rensa.RMinHashLSH, 0.8, 128, 16)
     banding = datasketch.MinHashLSH(0.8, 128)
     new_datasketch = partial(datasketch.MinHashLSH, 0.8, 128, params=(banding.b, banding.r))

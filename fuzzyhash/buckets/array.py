@@ -72,6 +72,38 @@ def _chain_of(store: ArrayStore, key: uint64_t) -> cython.pointer[uint32_t]:
     return store.chains + high_product(spread, 2 * store.appended_room)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _walk_chains(
+    store: ArrayStore,
+    keys: cython.pointer[cython.const[uint64_t]],
+    count: cython.Py_ssize_t,
+    found: Found,
+) -> cython.void:
+    """Walk up to 32 chains abreast, so that their misses of the cache are waited for together."""
+    links = cython.declare(uint32_t[32])
+    wanted = cython.declare(uint64_t[32])
+    walking: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(count):
+        links[i] = _chain_of(store, keys[i])[0]
+    for i in range(count):
+        links[walking], wanted[walking] = links[i], keys[i]
+        walking += links[walking] != 0
+    while walking:
+        for i in range(walking):
+            prefetch(store.appended + links[i] - 1)
+        count, walking = walking, 0
+        for i in range(count):
+            entry: Appended = store.appended[links[i] - 1]
+            if entry.key == wanted[i]:
+                _note(store, found, entry.id)
+            links[walking], wanted[walking] = entry.previous, wanted[i]
+            walking += entry.previous != 0
+
+
 @cython.final
 @cython.cclass
 class ArrayStore:
@@ -221,18 +253,8 @@ class ArrayStore:
             if bucket >= 0:
                 for entry in range(self.offset_view[bucket], self.offset_view[bucket + 1]):
                     _note(self, found, self.id_view[entry])
-        if not self.appended_count:
-            return
-        for i in range(count):
-            prefetch(_chain_of(self, keys[i]))
-        for i in range(count):  # so that all the misses of the cache are waited for together
-            prefetch(self.appended + max(_chain_of(self, keys[i])[0], 1) - 1)
-        for i in range(count):
-            entry = _chain_of(self, keys[i])[0]
-            while entry:
-                if self.appended[entry - 1].key == keys[i]:
-                    _note(self, found, self.appended[entry - 1].id)
-                entry = self.appended[entry - 1].previous
+        for i in range(0, count if self.appended_count else 0, 32):
+            _walk_chains(self, keys + i, min(count - i, 32), found)
 
     def add(self, id: uint32_t, keys: object) -> None:
         key: uint64_t

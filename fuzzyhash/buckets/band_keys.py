@@ -9,9 +9,10 @@ from cython.cimports.libc.stdint import uint32_t, uint64_t
 
 
 @cython.cfunc
+@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def write_band_keys(
+def _write(
     signature: cython.p_const_uchar,
     bands: cython.Py_ssize_t,
     rows: cython.Py_ssize_t,
@@ -27,6 +28,26 @@ def write_band_keys(
         if rows & 1:
             hashed = mix(hashed ^ cython.cast(cython.pointer[uint32_t], slots)[rows - 1])
         keys[band] = bucket_key(band, hashed)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def write_band_keys(
+    signature: cython.p_const_uchar,
+    bands: cython.Py_ssize_t,
+    rows: cython.Py_ssize_t,
+    keys: cython.pointer[uint64_t],
+) -> cython.void:
+    # A constant lets the compiler unroll a band. These serve thresholds from about 0.7 to 0.85.
+    if rows == 4:
+        _write(signature, bands, 4, keys)
+    elif rows == 5:
+        _write(signature, bands, 5, keys)
+    elif rows == 6:
+        _write(signature, bands, 6, keys)
+    else:
+        _write(signature, bands, rows, keys)
 
 
 def band_keys(

@@ -26,6 +26,7 @@ class Format(NamedTuple):
     kind: str  # as a message would name it: "index", "spam filter"
     version: int
     schema: Sequence[str]  # the statements that make its tables
+    page_size: int = 4096  # of a new file
 
 
 class Database:
@@ -174,6 +175,7 @@ class Database:
     def _create_if_empty(self, settings: Mapping[str, Any]) -> None:
         if not self._is_empty():
             return
+        self.connection.execute(f"PRAGMA page_size = {self.format.page_size}")
         with self.writing() as connection:
             if self._is_empty():  # unless another process got there first
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -77,7 +77,9 @@ def open_file(
         if request.method or is_unwritten(path):
             raise
         fresh = None
-    database = Database(path, FORMAT, fresh)
+    # Large pages take fewer reads to scan, and small ones fewer bytes to scatter keys over.
+    format = FORMAT._replace(page_size=16384) if fresh and not fresh["keys"] else FORMAT
+    database = Database(path, format, fresh)
     try:
         setup = _recorded_setup(database)
         _require_agreement(request, setup.intake, database.path)

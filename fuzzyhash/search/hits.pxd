@@ -3,6 +3,10 @@ from libc.stdint cimport uint32_t
 
 from fuzzyhash.digests.digest cimport Scheme
 
+cdef extern from "Python.h":
+    object PyType_GenericAlloc(type of, Py_ssize_t items)
+    void PyObject_GC_UnTrack(void *tracked)
+
 
 cdef struct Hit:
     uint32_t query

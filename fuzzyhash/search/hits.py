@@ -6,6 +6,9 @@ It asks one thing of a method: that similarity never rises with distance.
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
+from cython.cimports.cpython.ref import Py_INCREF
+from cython.cimports.cpython.tuple import PyTuple_SET_ITEM
+from cython.cimports.cpython.version import PY_VERSION_HEX
 from cython.cimports.fuzzyhash.bits import prefetch
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
 from cython.cimports.fuzzyhash.memory import resized
@@ -20,8 +23,7 @@ HIT_FIELDS = [("query", "u4"), ("row", "u4"), ("distance", "f8"), ("similarity",
 STRETCH = cython.declare(cython.Py_ssize_t, 256)  # rows measured by one call
 ALL = cython.declare(cython.Py_ssize_t, 2**40)  # a `top` that no index reaches
 
-_Match = cython.declare(object, matches.Match)
-_new_tuple = cython.declare(object, tuple.__new__)  # skips the constructor written in Python
+_Match = cython.declare(type, matches.Match)
 
 
 @cython.final
@@ -86,7 +88,7 @@ class Hits:
         self, row: cython.Py_ssize_t, packed: cython.p_const_uchar, distance: cython.double
     ) -> cython.int:
         """Take a row within `bound`, which tightens as we learn what is too far."""
-        similarity: cython.double = self.scheme.similarity(self.sought, packed)
+        similarity: cython.double = self.scheme.similarity(self.sought, packed) if distance else 1
         if similarity < self.limit.threshold:
             self.bound = self.reach = nextafter(distance, -INFINITY)
             return 0
@@ -165,7 +167,7 @@ class Hits:
         i: cython.Py_ssize_t
         for i in range(start, stop):
             hit: Hit = self.hits[i]
-            match = _new_tuple(_Match, (ids[hit.row], hit.similarity))
+            match = _new_match(ids[hit.row], hit.similarity)
             if hit.distance != 1 - hit.similarity:
                 match.at_distance(hit.distance)
             found.append(match)
@@ -206,6 +208,21 @@ class Hits:
         self.rank()
         rows: list = [self.hits[i].row for i in range(self.count)]
         return self.matches(0, self.count, {row: id_of_row(row) for row in rows})
+
+
+@cython.cfunc
+def _new_match(id: object, similarity: object) -> object:
+    """`Match(id, similarity)`, whose constructor would cost as much as the search."""
+    if PY_VERSION_HEX >= 0x030E0000:  # from 3.14 a tuple has a cached hash to set up
+        return tuple.__new__(_Match, (id, similarity))
+    match = PyType_GenericAlloc(_Match, 2)
+    Py_INCREF(id)
+    PyTuple_SET_ITEM(match, 0, id)
+    Py_INCREF(similarity)
+    PyTuple_SET_ITEM(match, 1, similarity)
+    if type(id) is int or type(id) is str:  # no cycle to find, as Python reasons for plain tuples
+        PyObject_GC_UnTrack(cython.cast(cython.p_void, match))
+    return match
 
 
 @cython.cfunc

@@ -150,8 +150,10 @@ class Index:
         entries = self._entries
         if entries is None:
             entries = self._open()
+        usual = threshold is None and max_distance is None and top is None
+        limit = self._usual_limit if usual else self._limits[threshold, max_distance, top]
         try:
-            return entries.query(data, self._limits[threshold, max_distance, top])
+            return entries.query(data, limit)
         except NoDigestError:
             return []
 
@@ -234,8 +236,8 @@ class Index:
                     self._setup, entries = open_memory(self._request)
                 else:
                     self._setup, entries = open_file(self.path, self._request, create)
-                limit = self._setup.limit
-                self._limits = _Limits(Limit(limit.get("threshold"), limit.get("max_distance")))
+                self._usual_limit = Limit(**self._setup.limit)
+                self._limits = _Limits(self._usual_limit)
                 self._entries = entries
             return self._entries
 

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import fuzzyhash as fh
+from fuzzyhash.search.hits import Limit
+from fuzzyhash.search.keys import choose_keys
 
 DISTANCES = {
     "minhash": [0, 0.1, 0.5, 1],
@@ -195,6 +197,18 @@ def test_minhash_finds_pairs_that_barely_meet_the_threshold(threshold, size):
     assert len(expected) > 1000 and found <= expected and len(found) >= 0.995 * len(expected)
 
 
+@pytest.mark.parametrize(
+    ("method", "layout", "wider"),
+    [("minhash", 0.2, 0.21), ("simhash", 3, 4), ("ssdeep", 99, 100)],
+)
+def test_keys_serve_their_limit_and_no_wider_one(method, layout, wider):
+    """Without keys every answer would still be right, only slow."""
+    scheme = getattr(fh, method)("some text").scheme
+    keys = choose_keys(scheme, Limit(max_distance=layout))
+    assert keys.serve(Limit(max_distance=layout)) and keys.serve(Limit(threshold=1.0))
+    assert not keys.serve(Limit(max_distance=wider)) and not keys.serve(Limit(top=1))
+
+
 def test_ids_come_back_as_they_were_given(make_index, texts):
     ids = [1, "1", -(2**63), "", "a\0b", "'; DROP TABLE entries; --", "\udcff.txt", "ñ", "\ud800"]
     index = make_index(dict.fromkeys(ids, texts[0]))
@@ -266,4 +280,5 @@ def test_results_are_plain_tuples_that_keep_their_distance(texts):
     index.add_many(enumerate(texts[:2]))
     id, similarity = match = pickle.loads(pickle.dumps(index.query(texts[0], top=2)[1]))
     assert match == fh.Match(id, similarity) and repr(match).startswith("Match(id=1, similarity=")
+    assert hash(index.query(texts[0], top=2)[1]) == hash((id, similarity))
     assert repr(match.distance) == repr(fh.tlsh(texts[0]).distance(fh.tlsh(texts[1])))

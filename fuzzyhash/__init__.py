@@ -17,6 +17,7 @@ except ModuleNotFoundError:
     ) from None
 
 if TYPE_CHECKING:
+    from fuzzyhash.digests.batch import Digests as Digests
     from fuzzyhash.digests.batch import digest_many as digest_many
     from fuzzyhash.digests.digest import Digest as Digest
     from fuzzyhash.digests.many import compare_many as compare_many
@@ -52,7 +53,7 @@ if TYPE_CHECKING:
     from fuzzyhash.sources.digest import digest_file as digest_file
 
 _EXPORTS = {
-    "digests.batch": ["digest_many"],
+    "digests.batch": ["Digests", "digest_many"],
     "digests.digest": ["Digest"],
     "digests.many": ["compare_many", "distance_many"],
     "digests.methods": ["parse"],

@@ -50,6 +50,7 @@ class Finding(NamedTuple):
     help="The least similarity, up to 1, that counts as similar.  [default: each method's own]",
 )
 @click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
+@click.option("--diff", is_flag=True, help="Also show the words in which two files differ.")
 @format_option("table", "json")
 def command(
     a: str,
@@ -57,6 +58,7 @@ def command(
     method: str | None,
     threshold: float | None,
     shingle: str | None,
+    diff: bool,
     output_format: str,
 ) -> int:
     """Say how alike two files or digests are.
@@ -74,13 +76,17 @@ def command(
         raise OptionError("only one of A and B can be standard input")
     with ExitStack() as cleanup:
         sides = _side(a, cleanup), _side(b, cleanup)
+        if diff and (output_format == "json" or any(isinstance(s.source, Digest) for s in sides)):
+            raise OptionError("--diff needs two files, and cannot be used with --format json")
         plans = _plans(sides, method, shingle)
         identical = _identical(*(side.source for side in sides))
         findings = [_judge(sides, *plan, threshold, identical) for plan in plans.items()]
-    if output_format == "json":
-        _print_json(a, b, findings)
-    else:
-        _print_table(findings)
+        if output_format == "json":
+            _print_json(a, b, findings)
+        else:
+            _print_table(findings)
+        if diff:
+            _print_diff(sides)
     return STATUSES[findings[0].verdict]
 
 
@@ -179,6 +185,15 @@ def _print_table(findings: list[Finding]) -> None:
         apart = "-" if distance is None else f"{round(distance, 3):g}"
         remark = f" ({printable(reason)})" if reason else ""
         print(f"{method:<8}  {alike:>10}  {threshold:>9.3f}  {apart:>8}  {verdict}{remark}")
+
+
+def _print_diff(sides: tuple[Side, Side]) -> None:
+    from fuzzyhash.cli.diff import print_diff
+    from fuzzyhash.sources.files import read_document
+
+    print(flush=True)
+    left, right = (read_document(str(side.source)).content for side in sides)
+    print_diff(left, right, sides[0].label, sides[1].label)
 
 
 def _print_json(a: str, b: str, findings: list[Finding]) -> None:

@@ -47,7 +47,7 @@ def open_corpus(
     lines: bool = False,
     raw: bool = False,
     alone: bool = True,
-    memory: int = KEPT_IN_MEMORY,
+    memory: int | None = None,
     scanner: "Callable[[], Scanner] | None" = None,
 ) -> tuple["Corpus", list[Skipped]]:
     """The corpus, and the files that take no part in it because they hold no records.
@@ -55,7 +55,7 @@ def open_corpus(
     It is a RecordCorpus under `fields` or `lines`, and else a FileCorpus, of bytes if `raw`.
     `alone` says that the files are compared with nothing else, so that a single one is a slip.
     """
-    from fuzzyhash.sources.corpus import FileCorpus
+    from fuzzyhash.sources.corpus import KEPT_IN_MEMORY, FileCorpus
 
     if fields and lines:
         raise OptionError("--field and --lines cannot be used together")
@@ -72,7 +72,7 @@ def open_corpus(
         return records, records.left_out
     if alone and len(files) == 1 and format_named(files[0].path):
         raise OptionError(_ask_for_field(files[0].path))
-    return FileCorpus(files, raw=raw, memory=min(memory, KEPT_IN_MEMORY)), []
+    return FileCorpus(files, raw=raw, memory=min(memory or KEPT_IN_MEMORY, KEPT_IN_MEMORY)), []
 
 
 def chain(*corpora: "Corpus") -> "Corpus":

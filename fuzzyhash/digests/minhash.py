@@ -199,6 +199,7 @@ class MinHashScheme(Scheme):
         return f"{TEXT_FORM}:{self.shingle}:{self.size}:{self.seed}:{signature}"
 
 
+@cython.no_gc
 @cython.cclass
 class MinHash(Digest):
     """`compare` estimates the Jaccard similarity of two sets; `distance` is 1 minus that."""

@@ -14,6 +14,7 @@ from fuzzyhash.errors import InputError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category"}
 _ID_NAMES = {"id", "index", "row", "unnamed: 0"}
+_SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE = 50  # rows that show the table's shape
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
@@ -26,13 +27,14 @@ def read_table(
     text: str, label: str | None
 ) -> tuple[NDArray[np.float64], NDArray[Any] | None, tuple[str, ...]]:
     """The coordinates, the labels if there are any, and the columns that were left out."""
-    lines = text.removeprefix("\ufeff").splitlines()
+    lines = text.removeprefix("\ufeff").splitlines(keepends=True)
     separator = max(
         _SEPARATORS, key=lambda each: sum(_numbers_in(cells) for _, cells in _sample(lines, each))
     )
     sample = _sample(lines, separator)
     start, width = _find_data(sample)
-    headings = _headings(sample[start - 1][1] if start else [], width)
+    above = [_headings(cells, width) for _, cells in sample[:start]]
+    headings = max(reversed(above), key=_telling, default=[""] * width)
     body = [cells for _, cells in sample[start:] if len(cells) == width]
 
     wordy = [i for i in range(width) if 2 * _numbers_in([cells[i] for cells in body]) < len(body)]
@@ -55,6 +57,8 @@ def read_table(
     reader = _NumberReader(columns, width)
     rows, labels = [], []
     for line, cells in islice(_rows(lines, separator), start, None):
+        if any(headings) and cells[0].lower() in _SUMMARIES:
+            raise InputError(f"line {line} looks like a {cells[0]!r} of the others: remove it")
         rows.append(reader.read(line, cells))
         if label_column is not None:
             labels.append(cells[label_column])
@@ -133,6 +137,12 @@ def _counts_columns(cells: list[str], below: list[Row]) -> bool:
         return False
     whole_below = all(cell.lstrip("-").isdigit() for _, row in below for cell in row)
     return len(numbers) >= 8 or not whole_below or len(numbers) < len(cells)
+
+
+def _telling(headings: list[str]) -> tuple[bool, int]:
+    """Ranks the rows above the data, so that headings win over a title or a row of units."""
+    known = any(heading.lower() in LABEL_NAMES | _ID_NAMES for heading in headings)
+    return known, len(set(headings) - {""})
 
 
 def _headings(cells: list[str], width: int) -> list[str]:

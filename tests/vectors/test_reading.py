@@ -36,6 +36,7 @@ def test_tables_as_they_are_saved(tmp_path, data):
     ("data", "label"),
     [
         ("x,y,z,Class\n0.5,-1.25,3,7\n4,5.5,600,8", None),
+        ("x,y,z,class\nm,m,m,-\n0.5,-1.25,3,7\n4,5.5,600,8", None),
         ("7 0.5 -1.25 3\n8 4 5.5 600", "first"),
         ("x,digit,y,z\n0.5,7,-1.25,3\n4,8,5.5,600", "Digit"),
     ],
@@ -53,6 +54,7 @@ def test_labels(tmp_path, data, label):
         ("1,,3\n4,5,6\n7,8,9", "line 1, column 2: the value is missing"),
         ("1,2\n3,n/a\n5,6", "line 2, column 2: 'n/a'"),
         ("1,2\n3,NaN", "line 2, column 2: 'NaN'"),
+        ("label,x\na,1\nb,2\nTotal,3", "line 4 looks like"),
         ("1,234;5\n2,500;6", "decimals or thousands"),
         (b"\x93NUMPY\x01\x00", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),

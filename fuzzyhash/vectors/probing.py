@@ -6,15 +6,18 @@ ivf.py, radial.py, hyperplane.py and forest.py describe the methods and their ar
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, mix, prefetch
+from cython.cimports.fuzzyhash.vectors.codes import admit, rank_codes, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
+    BATCH,
     Best,
     Codes,
+    Pool,
     Query,
     clear,
     dot,
     entry,
     offer,
-    rank_codes,
+    quickselect,
     score_of,
     sort_worst_first,
     squared_distance,
@@ -72,13 +75,13 @@ class RankingSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        return 8 * probes
+        return 8 * (2 * probes + BATCH)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def rank_buckets(
-        self, query: cython.pointer[Query], nearest: cython.pointer[Best]
+        self, query: cython.pointer[Query], nearest: cython.pointer[Pool]
     ) -> cython.void:
         """Offer every bucket to `nearest`."""
 
@@ -86,17 +89,15 @@ class RankingSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
-        nearest: Best = Best(
-            cython.cast(cython.pointer[int64_t], query.scratch), max(query.probes, 1), 0
-        )
-        clear(cython.address(nearest), INFINITY)
+        slots = cython.cast(cython.pointer[int64_t], query.scratch)
+        nearest: Pool = Pool(slots, max(query.probes, 1), 0, INFINITY)
         self.rank_buckets(query, cython.address(nearest))
-        sort_worst_first(cython.address(nearest))
+        trim(cython.address(nearest))
+        # With the nearest buckets first, few rows of the others get onto the shortlist.
+        quickselect(slots, 0, nearest.count, nearest.count // 4)
         i: cython.Py_ssize_t
-        for i in range(nearest.size - 1, -1, -1):
-            bucket: cython.Py_ssize_t = cython.cast(uint32_t, nearest.slots[i])
-            if bucket < self.buckets:
-                self.scan_bucket(query, bucket)
+        for i in range(nearest.count):
+            self.scan_bucket(query, cython.cast(uint32_t, slots[i]))
 
 
 @cython.final
@@ -120,7 +121,7 @@ class CellSearcher(RankingSearcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def rank_buckets(
-        self, query: cython.pointer[Query], nearest: cython.pointer[Best]
+        self, query: cython.pointer[Query], nearest: cython.pointer[Pool]
     ) -> cython.void:
         rank_codes(query, cython.address(self.centroids), 0, self.buckets, cython.NULL, nearest)
 
@@ -160,17 +161,18 @@ class RadialSearcher(RankingSearcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        return 8 * probes + 4 * (self.measures * self.most_sections + self.rows.dimension)
+        floats: cython.Py_ssize_t = self.measures * self.most_sections + self.rows.dimension
+        return 8 * (2 * probes + BATCH) + 4 * floats
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def rank_buckets(
-        self, query: cython.pointer[Query], nearest: cython.pointer[Best]
+        self, query: cython.pointer[Query], nearest: cython.pointer[Pool]
     ) -> cython.void:
         size: cython.Py_ssize_t = self.rows.dimension
         gaps: cython.pointer[cython.float] = cython.cast(
-            cython.pointer[cython.float], nearest.slots + nearest.size
+            cython.pointer[cython.float], nearest.slots + 2 * nearest.size + BATCH
         )
         offset: cython.pointer[cython.float] = gaps + self.measures * self.most_sections
         measure: cython.Py_ssize_t
@@ -196,7 +198,7 @@ class RadialSearcher(RankingSearcher):
                     measure * self.most_sections + self.sections[i * self.measures + measure]
                 ]
             if score <= nearest.worst:
-                offer(nearest, score, i)
+                admit(nearest, score, i)
 
 
 # One hyperplane table as a query sees it: its own key, and its bits from least sure to most.

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from fuzzyhash.buckets.array import ArrayStore
 from fuzzyhash.errors import OptionError
+from fuzzyhash.vectors.codes import AXIS_LENGTH
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
 from fuzzyhash.vectors.probing import RadialSearcher
-from fuzzyhash.vectors.scan import AXIS_LENGTH
 from fuzzyhash.vectors.sketch import squared_lengths
 from fuzzyhash.vectors.space import Floats
 

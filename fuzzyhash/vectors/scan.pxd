@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 cdef enum:
     LANES = 32  # partial sums of a float loop: a compiler may not reorder a single sum
     CODE_BLOCK = 64  # a code is a whole number of cache lines
+    BATCH = 64  # codes that are ranked at a time
     FEW_SLOTS = 16
     NOBODY = -1  # the number in an empty slot
 
@@ -12,6 +13,12 @@ cdef enum:
 cdef struct Best:  # the least entries offered so far, as a heap with the worst in front
     int64_t *slots
     Py_ssize_t size
+    float worst
+
+
+cdef struct Pool:  # like Best, but cheaper for many: unordered, and cut back only now and then
+    int64_t *slots  # room for 2 * size + BATCH
+    Py_ssize_t size, count
     float worst
 
 
@@ -39,9 +46,10 @@ cdef struct Sketch:  # see sketch.py
 cdef struct Query:
     const float *vector
     Rows rows
-    Best best, shortlist
+    Best best
+    Pool shortlist
     Py_ssize_t probes, scanned
-    uint8_t *octets  # the vector again, valid if `is_octets`
+    int16_t *octets  # the vector again, valid if `is_octets`
     bint is_octets
     int16_t *centred
     float *projected
@@ -65,15 +73,17 @@ cdef inline float score_of(int64_t packed) noexcept nogil:
     return score
 
 
+cdef inline bint is_live(const Rows *rows, Py_ssize_t row) noexcept nogil:
+    return rows.removed == NULL or not rows.removed[rows.ids[row]]
+
+
 cdef void clear(Best *best, float limit) noexcept nogil
 cdef void offer(Best *best, float score, uint32_t number) noexcept nogil
 cdef void sort_worst_first(Best *best) noexcept nogil
+cdef void quickselect(int64_t *entries, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t nth) noexcept nogil
 cdef float dot(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef float squared_distance(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef void measure_rows(Query *query, const Rows *rows, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
 cdef void measure_shortlist(Query *query) noexcept nogil
 cdef void note_octets(Query *query) noexcept nogil
-cdef void project(Query *query, const Sketch *sketch) noexcept nogil
-cdef void rank_codes(const Query *query, const Codes *codes, Py_ssize_t start, Py_ssize_t stop, const Rows *rows, Best *best) noexcept nogil
-cdef void rank_unseen(Query *query, const Codes *codes, const uint32_t *members, Py_ssize_t count) noexcept nogil
 cdef void *address_of(object array) except? NULL

@@ -1,4 +1,4 @@
-"""The inner loops that every kind of index shares: top-k, true distances, and ranking by codes.
+"""The inner loops that every kind of index shares: top-k and true distances.
 
 Distances are squared here. They are sums of squared differences, so equal vectors give exactly 0.
 """
@@ -8,14 +8,8 @@ Distances are squared here. They are sums of squared differences, so equal vecto
 import cython
 from cython.cimports.cpython.buffer import PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.fuzzyhash.bits import prefetch
-from cython.cimports.libc.math import fabsf, sqrtf
-from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t
-
-# A unit vector at this length fits 16 bits, and the dot product of two of them fits 32.
-AXIS_LENGTH = 32000.0
-_AXIS_LENGTH = cython.declare(cython.float, AXIS_LENGTH)
-# The cosine assumed between the parts of two neighbours that the sketch's axes leave out.
-_RESIDUAL_COSINE = cython.declare(cython.float, 0.6)
+from cython.cimports.libc.math import fabsf
+from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint8_t, uint32_t
 
 
 @cython.cfunc
@@ -195,7 +189,7 @@ def _distance_to_octets(
 def note_octets(query: cython.pointer[Query]) -> cython.void:
     """Rows of whole numbers from 0 to 255 are stored as bytes; see if the query is one too."""
     vector: cython.pointer[cython.const[cython.float]] = query.vector
-    octets: cython.pointer[uint8_t] = query.octets
+    octets: cython.pointer[int16_t] = query.octets
     size: cython.Py_ssize_t = query.rows.dimension
     misfits: int32_t = 0
     i: cython.Py_ssize_t
@@ -207,14 +201,6 @@ def note_octets(query: cython.pointer[Query]) -> cython.void:
             misfits |= cython.cast(cython.float, whole) != vector[i]
             octets[i] = whole
     query.is_octets = not misfits
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _is_live(rows: cython.pointer[cython.const[Rows]], row: cython.Py_ssize_t) -> cython.bint:
-    return rows == cython.NULL or rows.removed == cython.NULL or not rows.removed[rows.ids[row]]
 
 
 @cython.cfunc
@@ -236,7 +222,7 @@ def measure_rows(
         for row in range(start, stop):
             p: cython.pointer[cython.const[cython.float]] = rows.floats + 3 * row
             distance = (x - p[0]) * (x - p[0]) + (y - p[1]) * (y - p[1]) + (z - p[2]) * (z - p[2])
-            if distance <= query.best.worst and _is_live(rows, row):
+            if distance <= query.best.worst and is_live(rows, row):
                 offer(cython.address(query.best), distance, rows.ids[row])
         return
     for row in range(start, stop):
@@ -244,7 +230,7 @@ def measure_rows(
             distance = _distance_to_octets(query, rows.octets + size * row, size)
         else:
             distance = squared_distance(query.vector, rows.floats + size * row, size)
-        if distance <= query.best.worst and _is_live(rows, row):
+        if distance <= query.best.worst and is_live(rows, row):
             offer(cython.address(query.best), distance, rows.ids[row])
 
 
@@ -260,13 +246,11 @@ def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
     )
     stride: cython.Py_ssize_t = rows.dimension * (1 if rows.octets else 4)
     slots: cython.pointer[int64_t] = query.shortlist.slots
-    count: cython.Py_ssize_t = 0
+    count: cython.Py_ssize_t = query.shortlist.count
     i: cython.Py_ssize_t
     line: cython.Py_ssize_t
-    for i in range(query.shortlist.size):
-        row: uint32_t = cython.cast(uint32_t, slots[i])
-        slots[count] = row
-        count += row != cython.cast(uint32_t, NOBODY)
+    for i in range(count):
+        slots[i] = cython.cast(uint32_t, slots[i])
     for i in range(-3, count):  # rows lie anywhere in memory, so each is asked for three ahead
         if i + 3 < count:
             prefetch(rows.ids + slots[i + 3])
@@ -277,144 +261,40 @@ def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _along_four_axes(
-    vector: cython.pointer[cython.const[int16_t]],
-    axes: cython.pointer[cython.const[int16_t]],
-    size: cython.Py_ssize_t,
-    scale: cython.float,
-    out: cython.pointer[cython.float],
-) -> cython.void:
-    a: int32_t = 0
-    b: int32_t = 0
-    c: int32_t = 0
-    d: int32_t = 0
-    i: cython.Py_ssize_t
-    for i in range(size):
-        a += vector[i] * axes[i]
-        b += vector[i] * axes[size + i]
-        c += vector[i] * axes[2 * size + i]
-        d += vector[i] * axes[3 * size + i]
-    out[0], out[1], out[2], out[3] = a * scale, b * scale, c * scale, d * scale
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def project(
-    query: cython.pointer[Query], sketch: cython.pointer[cython.const[Sketch]]
-) -> cython.void:
-    """Put the query into the sketch's space. 16-bit products halve the bytes that are read."""
-    size: cython.Py_ssize_t = query.rows.dimension
-    width: cython.Py_ssize_t = sketch.codes.width
-    projected: cython.pointer[cython.float] = query.projected
-    i: cython.Py_ssize_t
-    query.length = squared_distance(query.vector, sketch.mean, size)
-    scale: cython.float = _AXIS_LENGTH / max(sqrtf(query.length), cython.cast(cython.float, 1e-18))
-    for i in range(size):
-        query.centred[i] = cython.cast(int16_t, (query.vector[i] - sketch.mean[i]) * scale)
-    for i in range(0, width, 4):
-        _along_four_axes(
-            query.centred, sketch.axes + i * size, size, 1 / (scale * _AXIS_LENGTH), projected + i
-        )
-    residual: cython.float = query.length - dot(projected, projected, width)
-    projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
-
-    largest: cython.float = 1e-33
-    for i in range(width):
-        largest = max(largest, fabsf(projected[i] * sketch.steps[i]))
-    scale = 32767 / largest
-    for i in range(width):
-        query.weights[i] = cython.cast(int16_t, projected[i] * sketch.steps[i] * scale)
-    query.unit = 2 / scale
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _block_product(
-    weights: cython.pointer[cython.const[int16_t]], code: cython.pointer[cython.const[int8_t]]
-) -> int32_t:
-    product: int32_t = 0
-    i: cython.Py_ssize_t
-    for i in range(CODE_BLOCK):
-        product += weights[i] * cython.cast(int16_t, code[i])
-    return product
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _estimate(
-    query: cython.pointer[cython.const[Query]],
-    codes: cython.pointer[cython.const[Codes]],
-    row: cython.Py_ssize_t,
-) -> cython.float:
-    code: cython.pointer[cython.const[int8_t]] = codes.values + row * codes.width
-    product: int32_t = _block_product(query.weights, code)
-    done: cython.Py_ssize_t = CODE_BLOCK
-    while done < codes.width:
-        product += _block_product(query.weights + done, code + done)
-        done += CODE_BLOCK
-    return query.length + codes.lengths[row] - query.unit * product
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def rank_codes(
-    query: cython.pointer[cython.const[Query]],
-    codes: cython.pointer[cython.const[Codes]],
+def quickselect(
+    entries: cython.pointer[int64_t],
     start: cython.Py_ssize_t,
     stop: cython.Py_ssize_t,
-    rows: cython.pointer[cython.const[Rows]],
-    best: cython.pointer[Best],
+    nth: cython.Py_ssize_t,
 ) -> cython.void:
-    """Offer a stretch of codes by estimated distance. `rows`, if given, says which are removed."""
-    estimates = cython.declare(cython.float[64])
+    """Put the nth of distinct entries in its place, the lesser before it, with few branches."""
+    state: cython.ulonglong = nth
     i: cython.Py_ssize_t
-    while start < stop:
-        # Estimating apart from choosing keeps the weights in registers and the loop unbroken.
-        count: cython.Py_ssize_t = min(64, stop - start)
-        for i in range(count):
-            prefetch(codes.values + (start + i + 8) * codes.width)
-            estimates[i] = _estimate(query, codes, start + i)
-        for i in range(count):
-            if estimates[i] <= best.worst and _is_live(rows, start + i):
-                offer(best, estimates[i] if estimates[i] > 0 else 0, start + i)
-        start += count
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def rank_unseen(
-    query: cython.pointer[Query],
-    codes: cython.pointer[cython.const[Codes]],
-    members: cython.pointer[cython.const[uint32_t]],
-    count: cython.Py_ssize_t,
-) -> cython.void:
-    """Offer to the shortlist those of a bucket's rows that no other table has offered."""
-    fresh = cython.declare(uint32_t[64])
-    i: cython.Py_ssize_t
-    start: cython.Py_ssize_t
-    for start in range(0, count, 64):
-        found: cython.Py_ssize_t = 0
-        for i in range(start, min(start + 64, count)):
-            row: uint32_t = members[i]
-            prefetch(codes.values + row * codes.width)
-            prefetch(codes.lengths + row)
-            fresh[found] = row
-            found += 1 - (query.seen[row >> 3] >> (row & 7) & 1)
-            query.seen[row >> 3] |= 1 << (row & 7)
-        for i in range(found):
-            estimate: cython.float = _estimate(query, codes, fresh[i])
-            if estimate <= query.shortlist.worst and _is_live(cython.address(query.rows), fresh[i]):
-                offer(cython.address(query.shortlist), estimate if estimate > 0 else 0, fresh[i])
+    while stop - start > 1:
+        state = state * cython.cast(cython.ulonglong, 6364136223846793005) + 1
+        a: cython.Py_ssize_t = start + ((state >> 32) * (stop - start) >> 32)
+        b: cython.Py_ssize_t = (start + stop) // 2
+        c: cython.Py_ssize_t = stop - 1
+        if entries[a] > entries[b]:
+            a, b = b, a
+        median: cython.Py_ssize_t = (
+            a if entries[c] < entries[a] else c if entries[c] < entries[b] else b
+        )
+        pivot: int64_t = entries[median]
+        entries[median] = entries[stop - 1]
+        lower: cython.Py_ssize_t = start
+        for i in range(start, stop - 1):
+            moved: int64_t = entries[i]
+            entries[i] = entries[lower]
+            entries[lower] = moved
+            lower += moved < pivot
+        entries[stop - 1] = entries[lower]
+        entries[lower] = pivot
+        if lower == nth:
+            return
+        start, stop = (lower + 1, stop) if lower < nth else (start, lower)
 
 
 def first_beyond(values: object, limit: cython.float) -> int:

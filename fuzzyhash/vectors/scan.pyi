@@ -1,8 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-AXIS_LENGTH: float
-
 def first_beyond(values: NDArray[np.float32], limit: float) -> int: ...
 def sieve(
     queries: NDArray[np.float32],

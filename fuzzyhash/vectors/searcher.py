@@ -12,10 +12,13 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.buckets.array import ArrayStore
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.fuzzyhash.vectors.codes import project, rank_codes, rank_unseen, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
+    BATCH,
     CODE_BLOCK,
     NOBODY,
     Best,
+    Pool,
     Query,
     Rows,
     address_of,
@@ -23,9 +26,6 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     measure_rows,
     measure_shortlist,
     note_octets,
-    project,
-    rank_codes,
-    rank_unseen,
     score_of,
     sort_worst_first,
 )
@@ -197,8 +197,7 @@ class Searcher:
         query.probes = probes
         while True:
             clear(cython.address(query.best), limit)
-            if self.sketch.codes.width:
-                clear(cython.address(query.shortlist), INFINITY)
+            query.shortlist.count, query.shortlist.worst = 0, INFINITY
             if self.several_tables:
                 memset(query.seen, 0, self.rows.count // 8 + 1)
             if query.probes < self.buckets:
@@ -206,6 +205,7 @@ class Searcher:
             else:
                 self.scan_rows(query, 0, self.rows.count)
             if self.sketch.codes.width:
+                trim(cython.address(query.shortlist))
                 measure_shortlist(query)
             if added.count:
                 measure_rows(query, added, 0, added.count)
@@ -235,19 +235,20 @@ class Searcher:
         width: cython.Py_ssize_t = self.sketch.codes.width
         dimension: cython.Py_ssize_t = self.rows.dimension
         scratch: cython.Py_ssize_t = self.scratch_size(self.buckets) // 8 + 1
+        pool: cython.Py_ssize_t = 2 * rerank + BATCH
         seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if self.several_tables else 0
         block = cython.cast(
             cython.pointer[int64_t],
-            resized(cython.NULL, 8 * (k + rerank + scratch) + 6 * width + 3 * dimension + seen),
+            resized(cython.NULL, 8 * (k + pool + scratch) + 6 * width + 4 * dimension + seen),
         )
         query.best = Best(block, k, 0)
-        query.shortlist = Best(block + k, rerank, 0)
-        query.scratch = block + k + rerank
-        query.projected = cython.cast(cython.pointer[cython.float], block + k + rerank + scratch)
+        query.shortlist = Pool(block + k, rerank, 0, 0)
+        query.scratch = block + k + pool
+        query.projected = cython.cast(cython.pointer[cython.float], block + k + pool + scratch)
         query.weights = cython.cast(cython.pointer[int16_t], query.projected + width)
         query.centred = query.weights + width
-        query.octets = cython.cast(cython.pointer[uint8_t], query.centred + dimension)
-        query.seen = query.octets + dimension
+        query.octets = query.centred + dimension
+        query.seen = cython.cast(cython.pointer[uint8_t], query.octets + dimension)
         query.rows, query.scanned = self.rows, 0
         return block
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.vectors.scan import AXIS_LENGTH
+from fuzzyhash.vectors.codes import AXIS_LENGTH
 from fuzzyhash.vectors.space import Floats
 
 WIDTHS = (64, 128, 192, 256, 384, 512)  # past 512 a dot product of codes could overflow

@@ -12,6 +12,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     dot,
     entry,
     measure_rows,
+    quickselect,
     squared_distance,
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
@@ -30,43 +31,6 @@ def _keyed(value: cython.float, row: uint32_t) -> int64_t:
     """Like `entry`, for values of either sign."""
     packed: int64_t = entry(value, row)
     return packed ^ (packed >> 63 & cython.cast(int64_t, 0x7FFFFFFF) << 32)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _select(
-    entries: cython.pointer[int64_t],
-    start: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
-    nth: cython.Py_ssize_t,
-) -> cython.void:
-    """Quickselect among distinct entries, partitioning without branches."""
-    state: cython.ulonglong = nth
-    i: cython.Py_ssize_t
-    while stop - start > 1:
-        state = state * cython.cast(cython.ulonglong, 6364136223846793005) + 1
-        a: cython.Py_ssize_t = start + ((state >> 32) * (stop - start) >> 32)
-        b: cython.Py_ssize_t = (start + stop) // 2
-        c: cython.Py_ssize_t = stop - 1
-        if entries[a] > entries[b]:
-            a, b = b, a
-        median: cython.Py_ssize_t = (
-            a if entries[c] < entries[a] else c if entries[c] < entries[b] else b
-        )
-        pivot: int64_t = entries[median]
-        entries[median] = entries[stop - 1]
-        lower: cython.Py_ssize_t = start
-        for i in range(start, stop - 1):
-            moved: int64_t = entries[i]
-            entries[i] = entries[lower]
-            entries[lower] = moved
-            lower += moved < pivot
-        entries[stop - 1] = entries[lower]
-        entries[lower] = pivot
-        if lower == nth:
-            return
-        start, stop = (lower + 1, stop) if lower < nth else (start, lower)
 
 
 @cython.cclass
@@ -175,7 +139,7 @@ class AxisSplitter(Splitter):
         i: cython.Py_ssize_t
         for i in range(start, stop):
             self.entries[i] = _keyed(self.row(i)[axis], cython.cast(uint32_t, self.entries[i]))
-        _select(self.entries, start, stop, middle)
+        quickselect(self.entries, start, stop, middle)
         self.axes[node], self.cuts[node] = axis, self.row(middle)[axis]
 
 
@@ -271,7 +235,7 @@ class BallSplitter(Splitter):
         for i in range(start, stop):
             along: cython.float = dot(self.work, self.row(i), self.dimension)
             self.entries[i] = _keyed(along, cython.cast(uint32_t, self.entries[i]))
-        _select(self.entries, start, stop, middle)
+        quickselect(self.entries, start, stop, middle)
 
 
 @cython.cclass

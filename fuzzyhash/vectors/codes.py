@@ -1,0 +1,212 @@
+"""The inner loops that rank rows by their codes, which sketch.py describes."""
+
+# build: also x86-64-v3
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
+import cython
+from cython.cimports.fuzzyhash.bits import prefetch
+from cython.cimports.fuzzyhash.vectors.scan import (
+    dot,
+    entry,
+    is_live,
+    quickselect,
+    score_of,
+    squared_distance,
+)
+from cython.cimports.libc.math import fabsf, sqrtf
+from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint32_t
+
+# A unit vector at this length fits 16 bits, and the dot product of two of them fits 32.
+AXIS_LENGTH = 32000.0
+_AXIS_LENGTH = cython.declare(cython.float, AXIS_LENGTH)
+# The cosine assumed between the parts of two neighbours that the sketch's axes leave out.
+_RESIDUAL_COSINE = cython.declare(cython.float, 0.6)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _along_four_axes(
+    vector: cython.pointer[cython.const[int16_t]],
+    axes: cython.pointer[cython.const[int16_t]],
+    size: cython.Py_ssize_t,
+    scale: cython.float,
+    out: cython.pointer[cython.float],
+) -> cython.void:
+    a: int32_t = 0
+    b: int32_t = 0
+    c: int32_t = 0
+    d: int32_t = 0
+    i: cython.Py_ssize_t
+    for i in range(size):
+        a += vector[i] * axes[i]
+        b += vector[i] * axes[size + i]
+        c += vector[i] * axes[2 * size + i]
+        d += vector[i] * axes[3 * size + i]
+    out[0], out[1], out[2], out[3] = a * scale, b * scale, c * scale, d * scale
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def project(
+    query: cython.pointer[Query], sketch: cython.pointer[cython.const[Sketch]]
+) -> cython.void:
+    """Put the query into the sketch's space. 16-bit products halve the bytes that are read."""
+    size: cython.Py_ssize_t = query.rows.dimension
+    width: cython.Py_ssize_t = sketch.codes.width
+    projected: cython.pointer[cython.float] = query.projected
+    i: cython.Py_ssize_t
+    query.length = squared_distance(query.vector, sketch.mean, size)
+    scale: cython.float = _AXIS_LENGTH / max(sqrtf(query.length), cython.cast(cython.float, 1e-18))
+    for i in range(size):
+        query.centred[i] = cython.cast(int16_t, (query.vector[i] - sketch.mean[i]) * scale)
+    for i in range(0, width, 4):
+        _along_four_axes(
+            query.centred, sketch.axes + i * size, size, 1 / (scale * _AXIS_LENGTH), projected + i
+        )
+    residual: cython.float = query.length - dot(projected, projected, width)
+    projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
+
+    largest: cython.float = 1e-33
+    for i in range(width):
+        largest = max(largest, fabsf(projected[i] * sketch.steps[i]))
+    scale = 32767 / largest
+    for i in range(width):
+        query.weights[i] = cython.cast(int16_t, projected[i] * sketch.steps[i] * scale)
+    query.unit = 2 / scale
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def trim(pool: cython.pointer[Pool]) -> cython.void:
+    """Keep only the `size` least entries, in no order."""
+    if pool.count > pool.size:
+        quickselect(pool.slots, 0, pool.count, pool.size - 1)
+        pool.count, pool.worst = pool.size, score_of(pool.slots[pool.size - 1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _admit(
+    pool: cython.pointer[Pool],
+    estimates: cython.pointer[cython.const[cython.float]],
+    numbers: cython.pointer[cython.const[uint32_t]],
+    count: cython.Py_ssize_t,
+    rows: cython.pointer[cython.const[Rows]],
+) -> cython.void:
+    """Add those of up to BATCH entries that may be among the least, with no branch on a score."""
+    free: cython.pointer[int64_t] = pool.slots + pool.count
+    worst: cython.float = pool.worst
+    i: cython.Py_ssize_t
+    if rows and rows.removed:
+        for i in range(count):
+            free[0] = entry(estimates[i], numbers[i])
+            free += (estimates[i] <= worst) & is_live(rows, numbers[i])
+    else:
+        for i in range(count):
+            free[0] = entry(estimates[i], numbers[i])
+            free += estimates[i] <= worst
+    pool.count = free - pool.slots
+    if pool.count >= 2 * pool.size:
+        trim(pool)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def admit(pool: cython.pointer[Pool], score: cython.float, number: uint32_t) -> cython.void:
+    _admit(pool, cython.address(score), cython.address(number), 1, cython.NULL)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _product(
+    weights: cython.pointer[cython.const[int16_t]],
+    code: cython.pointer[cython.const[int8_t]],
+    width: cython.Py_ssize_t,
+) -> int32_t:
+    product: int32_t = 0
+    i: cython.Py_ssize_t
+    for i in range(width):
+        product += weights[i] * cython.cast(int16_t, code[i])
+    return product
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _estimate(
+    query: cython.pointer[cython.const[Query]], length: cython.float, product: int32_t
+) -> cython.float:
+    return fabsf(query.length + length - query.unit * product)  # below 0 only by rounding
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def rank_codes(
+    query: cython.pointer[cython.const[Query]],
+    codes: cython.pointer[cython.const[Codes]],
+    start: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+    rows: cython.pointer[cython.const[Rows]],
+    pool: cython.pointer[Pool],
+) -> cython.void:
+    """Pool a stretch of codes by estimated distance. `rows`, if given, says which are removed."""
+    products = cython.declare(int32_t[BATCH])
+    estimates = cython.declare(cython.float[BATCH])
+    numbers = cython.declare(uint32_t[BATCH])
+    width: cython.Py_ssize_t = codes.width
+    i: cython.Py_ssize_t
+    while start < stop:
+        count: cython.Py_ssize_t = min(BATCH, stop - start)
+        first: cython.pointer[cython.const[int8_t]] = codes.values + start * width
+        if width == CODE_BLOCK:  # the usual width, as a constant, gives a loop with no remainder
+            for i in range(count):
+                prefetch(first + (i + 8) * CODE_BLOCK)
+                products[i] = _product(query.weights, first + i * CODE_BLOCK, CODE_BLOCK)
+        else:
+            for i in range(count):
+                products[i] = _product(query.weights, first + i * width, width & -CODE_BLOCK)
+        for i in range(count):
+            estimates[i] = _estimate(query, codes.lengths[start + i], products[i])
+            numbers[i] = cython.cast(uint32_t, start) + cython.cast(uint32_t, i)
+        _admit(pool, estimates, numbers, count, rows)
+        start += count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def rank_unseen(
+    query: cython.pointer[Query],
+    codes: cython.pointer[cython.const[Codes]],
+    members: cython.pointer[cython.const[uint32_t]],
+    count: cython.Py_ssize_t,
+) -> cython.void:
+    """Put on the shortlist those of a bucket's rows that no other table has brought."""
+    estimates = cython.declare(cython.float[BATCH])
+    fresh = cython.declare(uint32_t[BATCH])
+    width: cython.Py_ssize_t = codes.width & -CODE_BLOCK
+    i: cython.Py_ssize_t
+    while count > 0:
+        found: cython.Py_ssize_t = 0
+        for i in range(min(BATCH, count)):
+            row: uint32_t = members[i]
+            prefetch(codes.values + row * width)
+            prefetch(codes.lengths + row)
+            fresh[found] = row
+            found += 1 - (query.seen[row >> 3] >> (row & 7) & 1)
+            query.seen[row >> 3] |= 1 << (row & 7)
+        for i in range(found):
+            product: int32_t = _product(query.weights, codes.values + fresh[i] * width, width)
+            estimates[i] = _estimate(query, codes.lengths[fresh[i]], product)
+        _admit(cython.address(query.shortlist), estimates, fresh, found, cython.address(query.rows))
+        members, count = members + BATCH, count - BATCH

@@ -1,0 +1,1 @@
+AXIS_LENGTH: float

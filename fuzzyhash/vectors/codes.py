@@ -99,18 +99,17 @@ def _admit(
     rows: cython.pointer[cython.const[Rows]],
 ) -> cython.void:
     """Add those of up to BATCH entries that may be among the least, with no branch on a score."""
-    free: cython.pointer[int64_t] = pool.slots + pool.count
+    hopefuls = cython.declare(uint32_t[BATCH])
     worst: cython.float = pool.worst
+    found: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
-    if rows and rows.removed:
-        for i in range(count):
-            free[0] = entry(estimates[i], numbers[i])
-            free += (estimates[i] <= worst) & is_live(rows, numbers[i])
-    else:
-        for i in range(count):
-            free[0] = entry(estimates[i], numbers[i])
-            free += estimates[i] <= worst
-    pool.count = free - pool.slots
+    for i in range(count):
+        hopefuls[found] = i
+        found += estimates[i] <= worst
+    for i in range(found):
+        number: uint32_t = numbers[hopefuls[i]]
+        pool.slots[pool.count] = entry(estimates[hopefuls[i]], number)
+        pool.count += rows == cython.NULL or is_live(rows, number)
     if pool.count >= 2 * pool.size:
         trim(pool)
 

@@ -13,7 +13,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     squared_distance,
 )
 from cython.cimports.libc.math import fabsf, sqrtf
-from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint32_t
+from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, uint32_t
 
 # A unit vector at this length fits 16 bits, and the dot product of two of them fits 32.
 AXIS_LENGTH = 32000.0

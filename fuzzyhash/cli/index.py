@@ -30,7 +30,7 @@ from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.search.entries import is_unwritten
 from fuzzyhash.search.file import FORMAT
-from fuzzyhash.search.folders import Added, digest_files, files_under
+from fuzzyhash.search.folders import Added, digest_files, files_under, require_addable
 from fuzzyhash.search.index import Index
 from fuzzyhash.search.lists import add_listed
 from fuzzyhash.sources.digest_lists import read_list
@@ -96,13 +96,15 @@ def add(
     """
     if not paths and not lists:
         raise click.UsageError("name a file or folder to add, or a digest list with --list")
-    if missing := [path for path in paths if not os.path.lexists(path) and path != STANDARD_INPUT]:
-        raise InputError(f"{missing[0]}: No such file or directory")  # before DB is made
+    require_addable(paths)
     listed, skipped = _read_lists(lists)
-    if listed and is_unwritten(database):
+    if not is_unwritten(database):
+        if settings["threshold"] is not None or settings["max_distance"] is not None:
+            note(f"{database} keeps the threshold that it was made with; give another to `query`")
+    elif listed:
         settings = _settings_to_hold(listed[0][1], settings)
-    elif not is_unwritten(database) and (settings["threshold"] or settings["max_distance"]):
-        note(f"{database} keeps the threshold that it was made with; give another to `query`")
+    elif not paths and not settings["method"]:
+        raise InputError(f"{lists[0]} holds no digests to tell the method by: give --method")
     with Index(database, **settings) as index, progress_bar() as progress:
         result = index.add_files(
             paths,
@@ -211,9 +213,9 @@ def pairs(database: str, output_format: str, **limit: Any) -> int:
 @database_argument
 @click.argument("names", nargs=-1, required=True, metavar="ID...")
 def remove(database: str, names: tuple[str, ...]) -> int:
-    """Remove entries by id, or all that were added from a file or folder. No file is touched.
+    """Remove entries by id, file or folder.
 
-    Exits with 1 if some ID names no entry.
+    No file is touched. Exits with 1 if some ID names no entry.
     """
     status, removed = DONE, 0
     with Index(database, create=False) as index:

@@ -40,6 +40,15 @@ class Change(NamedTuple):
     known: bool
 
 
+def require_addable(paths: Iterable[Path]) -> None:
+    """Called before a new index is made, so that a slip leaves no file behind."""
+    for path in paths:
+        if path == STANDARD_INPUT:
+            raise InputError("standard input has no name to be added under")
+        if not os.path.lexists(path):
+            raise InputError(f"{path}: No such file or directory")
+
+
 def files_under(paths: Iterable[Path], database: Path | None, **filters: Any) -> Walk:
     """Walk, leaving out the index's own files: closing one of them would drop our locks on it."""
     found = walk(paths, **filters)
@@ -108,8 +117,6 @@ class Update:
 
     def _changes(self, paths: Iterable[str]) -> Iterator[Change]:
         for path in paths:
-            if path == STANDARD_INPUT:
-                raise InputError("standard input has no name to be added under")
             try:
                 status = os.stat(path)
             except OSError as error:

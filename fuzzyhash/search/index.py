@@ -110,10 +110,11 @@ class Index:
 
         With `prune`, also remove the entries of files under `paths` that are no longer there.
         """
-        from fuzzyhash.search.folders import Update, files_under
+        from fuzzyhash.search.folders import Update, files_under, require_addable
 
         threads = thread_count(threads)
         roots = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+        require_addable(roots)
         found = files_under(roots, self.path, include=include, exclude=exclude, hidden=hidden)
         update = Update(self._open(create=True), self._setup.intake)
         return update.run(found, roots if prune else [], threads, progress)

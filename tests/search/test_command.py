@@ -91,9 +91,18 @@ def test_a_query_exits_as_grep_does(cli, docs, texts):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["query", "docs"], ["pairs"], ["remove", "x"], ["info"], ["add", "missing"]]
+    "arguments",
+    [
+        ["query", "docs"],
+        ["pairs"],
+        ["remove", "x"],
+        ["info"],
+        ["add", "missing"],
+        ["add", "-"],
+        ["add", "--list", "-"],
+    ],
 )
-def test_a_mistyped_path_makes_no_file(cli, docs, arguments):
+def test_a_slip_makes_no_file(cli, docs, arguments):
     done = cli("index", arguments[0], "typo.db", *arguments[1:])
     assert done.returncode == 2 and len(done.stderr.splitlines()) == 1
     assert os.listdir() == ["docs"]

@@ -17,6 +17,15 @@ cdef extern from * nogil:
       #define fh_high_product(a, b) (uint64_t)(((unsigned __int128)(a) * (b)) >> 64)
       #define fh_prefetch __builtin_prefetch
     #endif
+    #if defined(__SSE2__) || defined(_M_X64)
+      #include <emmintrin.h>
+      #define fh_sse2 1
+      #define fh_zero_bytes(p) (uint64_t)_mm_movemask_epi8( \
+          _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(p)), _mm_setzero_si128()))
+    #else
+      #define fh_sse2 0
+      #define fh_zero_bytes(p) 0
+    #endif
     #if defined(__x86_64__) && !defined(_MSC_VER)
       #define fh_v3() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") \
                        && __builtin_cpu_supports("bmi2"))
@@ -28,6 +37,8 @@ cdef extern from * nogil:
     int lowest_bit "fh_lowest_bit"(uint64_t nonzero_word)
     uint64_t high_product "fh_high_product"(uint64_t a, uint64_t b)
     void prefetch "fh_prefetch"(const void *address)
+    bint has_sse2 "fh_sse2"
+    uint64_t sse2_zero_bytes "fh_zero_bytes"(const void *sixteen_bytes)
     bint runs_x86_64_v3 "fh_v3"()
 
 
@@ -35,6 +46,18 @@ cdef inline uint64_t load64(const void *address) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, address, 8)
     return word
+
+
+cdef inline uint64_t zero_bytes(const unsigned char *sixteen_bytes) noexcept nogil:
+    """A bit for each of the bytes, set where it is zero."""
+    if has_sse2:
+        return sse2_zero_bytes(sixteen_bytes)
+    return _zeros_of(load64(sixteen_bytes)) | _zeros_of(load64(sixteen_bytes + 8)) << 8
+
+
+cdef inline uint64_t _zeros_of(uint64_t word) noexcept nogil:
+    cdef uint64_t low_bits = 0x7F7F7F7F7F7F7F7FULL
+    return ~((word & low_bits) + low_bits | word | low_bits) * 0x0002040810204081ULL >> 56
 
 
 cdef inline uint64_t fold_product(uint64_t a, uint64_t b) noexcept nogil:

@@ -14,6 +14,7 @@ from fuzzyhash.parallel import map_threads, thread_count
 
 PIECE_SIZE = 1 << 20  # characters given to a thread at a time
 PIECE_ITEMS = 1024
+TOKEN_SIZE = 32  # so that the hashes of a piece's tokens stay in the cache
 
 
 class Digests(Sequence[Digest | None]):
@@ -102,7 +103,10 @@ def digest_many(
 def _pieces(inputs: list[Any]) -> Iterator[range]:
     for start in range(0, len(inputs), PIECE_ITEMS):
         items = inputs[start : start + PIECE_ITEMS]
-        step = max(1, len(items) * PIECE_SIZE // max(PIECE_SIZE, sum(map(length_hint, items))))
+        size = sum(map(length_hint, items))
+        if not isinstance(items[0], (str, *BINARY_TYPES)):
+            size *= TOKEN_SIZE
+        step = max(1, len(items) * PIECE_SIZE // max(PIECE_SIZE, size))
         for first in range(0, len(items), step):
             yield range(start + first, start + min(first + step, len(items)))
 

@@ -13,6 +13,7 @@ of a huge set keep their precision.
 import binascii
 from functools import lru_cache
 
+# build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, mix
@@ -51,11 +52,26 @@ def _rehash(shingle: uint64_t, key: uint64_t) -> uint64_t:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _drop(
-    slots: cython.pointer[uint64_t], size: uint64_t, hashed: uint64_t, base: uint64_t
+def _round(
+    sketch: cython.pointer[Sketch],
+    hashes: cython.pointer[uint64_t],
+    count: cython.Py_ssize_t,
+    turn: uint64_t,
 ) -> cython.void:
-    slot: uint64_t = cython.cast(uint32_t, hashed) * size >> 32
-    slots[slot] = min(slots[slot], base | hashed >> (64 - ROUND_SHIFT))
+    """Let each shingle fall into a slot. The three places after the last one hold repeats."""
+    slots: cython.pointer[uint64_t] = sketch.slots
+    size: uint64_t = sketch.size
+    key: uint64_t = mix(turn)
+    hashed = cython.declare(uint64_t[4])
+    start: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    # Four at a time: a processor may hold back a load until it knows where earlier stores go.
+    for start in range(0, count, 4):
+        for i in range(4):
+            hashed[i] = _rehash(hashes[start + i], key) if turn else hashes[start + i]
+        for i in range(4):
+            slot: uint64_t = cython.cast(uint32_t, hashed[i]) * size >> 32
+            slots[slot] = min(slots[slot], turn << ROUND_SHIFT | hashed[i] >> (64 - ROUND_SHIFT))
 
 
 @cython.cfunc
@@ -86,12 +102,11 @@ def _fill(
     slots: cython.pointer[uint64_t] = sketch.slots
     size: cython.Py_ssize_t = sketch.size
     i: cython.Py_ssize_t
-    for i in range(count):
-        _drop(slots, size, hashes[i], 0)
+    hashes[count] = hashes[count + 1] = hashes[count + 2] = hashes[0]
+    _round(sketch, hashes, count, 0)
 
     settled: cython.Py_ssize_t = 0  # slots before this one cannot change in the rounds to come
     base: uint64_t = 0
-    key: uint64_t
     turn: uint64_t
     for turn in range(1, _rounds(size) + 1):
         base = turn << ROUND_SHIFT
@@ -102,14 +117,12 @@ def _fill(
         if turn == 2 and count > 4 * size:
             count = _thin_repeats(hashes, count)
         if turn < _rounds(size):
-            key = mix(turn)
-            for i in range(count):
-                _drop(slots, size, _rehash(hashes[i], key), base)
+            _round(sketch, hashes, count, turn)
 
     slot: cython.Py_ssize_t
     for slot in range(settled, size):
         if slots[slot] >= base:
-            key = mix(size + slot + 1)
+            key: uint64_t = mix(size + slot + 1)
             least: uint64_t = UINT64_MAX
             for i in range(count):
                 least = min(least, _rehash(hashes[i], key))

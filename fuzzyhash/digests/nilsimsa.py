@@ -96,8 +96,10 @@ def _count_block(
     memset(histograms, 0, cython.sizeof(histograms))
     i: cython.Py_ssize_t
     k: cython.Py_ssize_t
+    following: uint64_t = _counters(data - 4)
     for i in range(count):
-        counters: uint64_t = _counters(data + i - 4)
+        counters: uint64_t = following
+        following = _counters(data + min(i + 1, count - 1) - 4)  # ahead of the stores, as in TLSH
         for k in range(8):
             histograms[k][_byte(counters, k)] += 1
     for i in range(256):
@@ -125,8 +127,10 @@ def _count(
         block: cython.Py_ssize_t = min(count - i, 1 << 24)
         _count_block(state.counts, data + i, block)
         i += block
+    following: uint64_t = _counters(data + i - 4) if i < count else 0
     while i < count:
-        counters: uint64_t = _counters(data + i - 4)
+        counters: uint64_t = following
+        following = _counters(data + min(i + 1, count - 1) - 4)
         for k in range(8):
             state.counts[_byte(counters, k)] += 1
         i += 1

@@ -66,6 +66,43 @@ def _fill_pair_tables() -> cython.void:
 _fill_pair_tables()
 
 
+Picks = cython.struct(first=cython.size_t, second=cython.size_t, third=cython.size_t)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _pick(window: cython.p_const_uchar) -> Picks:
+    older = cython.declare(uint32_t)
+    pair = cython.declare(uint16_t)
+    memcpy(cython.address(older), window, 4)
+    memcpy(cython.address(pair), window + 3, 2)
+    newest: cython.size_t = pair & 0xFF00
+    return Picks(
+        _PAIRS_1[pair] ^ older,
+        _PAIRS_2[newest + window[2]] ^ older,
+        _PAIRS_3[newest + window[1]] ^ older,
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _tally(
+    state: cython.pointer[TlshState], picks: Picks, checksum: cython.size_t
+) -> cython.size_t:
+    # Each triplet has its own histogram, so that one count seldom waits for another.
+    state.counts[0][picks.first & 255] += 1
+    state.counts[1][picks.first >> 8 & 255] += 1
+    state.counts[2][picks.first >> 16 & 255] += 1
+    state.counts[3][picks.second & 255] += 1
+    state.counts[4][picks.second >> 8 & 255] += 1
+    state.counts[5][picks.third & 255] += 1
+    return _PEARSON[picks.first >> 24 ^ checksum]
+
+
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
@@ -73,30 +110,22 @@ def _count(
     opaque: cython.p_void, data: cython.p_const_uchar, count: cython.Py_ssize_t
 ) -> cython.void:
     state = cython.cast(cython.pointer[TlshState], opaque)
-    checksum: cython.size_t = state.checksum
-    older = cython.declare(uint32_t)
-    pair = cython.declare(uint16_t)
     window: cython.p_const_uchar = data - 4
     if state.window.position < 4:  # only whole windows count
         window += 4 - state.window.position
-    end: cython.p_const_uchar = data + count - 4
-    while window < end:
-        memcpy(cython.address(older), window, 4)
-        memcpy(cython.address(pair), window + 3, 2)
-        newest: cython.size_t = pair & 0xFF00
-        first: cython.size_t = _PAIRS_1[pair] ^ older
-        second: cython.size_t = _PAIRS_2[newest + window[2]] ^ older
-        third: cython.size_t = _PAIRS_3[newest + window[1]] ^ older
-        # Each triplet has its own histogram, so that one count seldom waits for another.
-        state.counts[0][first & 255] += 1
-        state.counts[1][first >> 8 & 255] += 1
-        state.counts[2][first >> 16 & 255] += 1
-        state.counts[3][second & 255] += 1
-        state.counts[4][second >> 8 & 255] += 1
-        state.counts[5][third & 255] += 1
-        checksum = _PEARSON[first >> 24 ^ checksum]
+    last: cython.p_const_uchar = data + count - 5
+    if window > last:
+        return
+    # Look-ups run a window ahead of the counts: a processor may hold back a load until it knows
+    # where the stores before it go.
+    checksum: cython.size_t = state.checksum
+    picks: Picks = _pick(window)
+    while window < last:
         window += 1
-    state.checksum = checksum
+        following: Picks = _pick(window)
+        checksum = _tally(state, picks, checksum)
+        picks = following
+    state.checksum = _tally(state, picks, checksum)
 
 
 @cython.cfunc

@@ -4,7 +4,7 @@ from cpython.object cimport PyObject
 
 cdef extern from "Python.h":
     bint PyUnicode_CheckExact(PyObject *item)
-    bint PyUnicode_IS_ASCII(PyObject *text)
+    bint PyUnicode_IS_COMPACT(PyObject *text)
     void *PyUnicode_DATA(PyObject *text)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject *text)
     int PyUnicode_KIND(PyObject *text)

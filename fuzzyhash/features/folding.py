@@ -5,6 +5,7 @@ every character folds the same way wherever it stands, so a table answers. A blo
 that does not, or that is not yet in the table, goes through `unicodedata` first.
 """
 
+# build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.features.content import Content, view

@@ -63,9 +63,9 @@ def _fill(
         prefetch(local.slots + (hashes[min(i + 16, count - 1)] & local.mask))
         shingle: uint64_t = hashes[i]
         slot: cython.pointer[uint64_t] = _slot(local, shingle)
-        hashes[distinct] = shingle
-        distinct += slot[0] != shingle
-        slot[0] = shingle
+        if not slot[0]:
+            hashes[distinct] = slot[0] = shingle
+            distinct += 1
     return distinct
 
 
@@ -76,12 +76,11 @@ def _keep_up_to(
     ceiling: uint64_t,
     hashes: cython.pointer[uint64_t],
     count: cython.Py_ssize_t,
-    kept: cython.pointer[uint64_t],
 ) -> cython.Py_ssize_t:
     length: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     for i in range(count):
-        kept[length] = hashes[i]
+        hashes[length] = hashes[i]
         length += hashes[i] <= ceiling
     return length
 
@@ -108,12 +107,15 @@ def _add(maker: SetMaker, hashes: cython.pointer[uint64_t], count: cython.Py_ssi
         count = kept
     if maker.count + count > maker.limit + maker.limit // 4:
         maker.compact()
-    if maker.count + count > maker.room:
-        room: cython.Py_ssize_t = 2 * (maker.count + count)
+    if maker.count + count >= maker.room:
+        room: cython.Py_ssize_t = 2 * (maker.count + count) + 1
         maker.gathered = cython.cast(cython.pointer[uint64_t], resized(maker.gathered, 8 * room))
         maker.room = room
     maker.total += count
-    maker.count += _keep_up_to(maker.ceiling, hashes, count, maker.gathered + maker.count)
+    if maker.ceiling != UINT64_MAX:
+        count = _keep_up_to(maker.ceiling, hashes, count)
+    memcpy(maker.gathered + maker.count, hashes, 8 * count)
+    maker.count += count
     return 0
 
 
@@ -151,7 +153,7 @@ class SetMaker:
         self.count = _fill(cython.address(self.table), self.gathered, self.count)
         while self.count > self.limit:
             self.ceiling >>= 1
-            self.count = _keep_up_to(self.ceiling, self.gathered, self.count, self.gathered)
+            self.count = _keep_up_to(self.ceiling, self.gathered, self.count)
         return 0
 
     @cython.cfunc

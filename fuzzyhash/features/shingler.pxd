@@ -11,7 +11,8 @@ cdef enum:
     MOST_IN_BATCH = BATCH + 6 * 1024 + 8  # one more block may land on a nearly full batch
     SCRATCH_BYTES = 6 * 1024 + 128
 
-# Takes a batch of shingle hashes, in order and with repeats, and may overwrite them.
+# Takes a batch of shingle hashes, in order and with repeats. It may overwrite them, and use the
+# three places that follow.
 ctypedef int (*Sink)(void *state, uint64_t *hashes, Py_ssize_t count) except -1 nogil
 
 cdef struct Roll:  # a polynomial hash of all the tokens so far
@@ -39,7 +40,7 @@ cdef struct Batch:
     uint64_t hashes[MOST_IN_BATCH]
     uint64_t rolls[WIDEST + MOST_IN_BATCH]
     unsigned char folded[SCRATCH_BYTES]
-    unsigned short edges[SCRATCH_BYTES]
+    unsigned short starts[SCRATCH_BYTES]
 
 cdef void start_shingles(Shingler *shingler, Unit unit, Py_ssize_t width, uint64_t seed) noexcept nogil
 cdef int feed_shingles(

@@ -5,9 +5,18 @@ hash of a shingle is the difference of two rolls `width` tokens apart, so its co
 on the width and no string is built. How the stream is cut into pieces does not matter.
 """
 
+# build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-from cython.cimports.fuzzyhash.bits import fold_product, load64, lowest_bit, mix, popcount
+from cython.cimports.fuzzyhash.bits import (
+    fold_product,
+    load64,
+    lowest_bit,
+    mix,
+    popcount,
+    prefetch,
+    zero_bytes,
+)
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.folding import block_end, fold_block, fold_in_context
 from cython.cimports.libc.stdint import uint64_t
@@ -61,31 +70,28 @@ def start_shingles(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _find_edges(
-    folded: cython.p_uchar, length: cython.Py_ssize_t, edges: cython.p_ushort
+def _find_starts(
+    folded: cython.p_uchar, length: cython.Py_ssize_t, starts: cython.p_ushort
 ) -> cython.Py_ssize_t:
-    """List where words start and end, in turn, from a bit mask of 64 bytes at a time."""
-    low_bits: uint64_t = cython.cast(uint64_t, 0x7F7F7F7F7F7F7F7F)
+    """List where words start, from a bit mask of 64 bytes at a time."""
     count: cython.Py_ssize_t = 0
-    inside: uint64_t = 0
+    after_gap: uint64_t = 1
     base: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    memset(folded + length, 0, 80)
-    for base in range(0, length + 1, 64):
-        nonzero: uint64_t = 0
-        for i in range(8):
-            eight: uint64_t = load64(folded + base + 8 * i)
-            top_bits: uint64_t = (((eight & low_bits) + low_bits) | eight) & ~low_bits
-            nonzero |= (top_bits * cython.cast(uint64_t, 0x0002040810204081)) >> 56 << 8 * i
-        changes: uint64_t = nonzero ^ (nonzero << 1 | inside)
-        inside = nonzero >> 63
-        out: cython.p_ushort = edges + count
-        count += popcount(changes)
-        while changes:  # eight at a time, spare ones included: the branch then predicts well
-            for i in range(8):
-                out[i] = base + lowest_bit(changes | cython.cast(uint64_t, 0x8000000000000000))
-                changes &= changes - 1
-            out += 8
+    for base in range(0, length, 64):
+        gaps: uint64_t = 0
+        for i in range(4):
+            gaps |= zero_bytes(folded + base + 16 * i) << 16 * i
+        firsts: uint64_t = ~gaps & (gaps << 1 | after_gap)
+        after_gap = gaps >> 63
+        # Volatile, or the compiler gathers the stores in a vector, which is slower.
+        out: cython.pointer[cython.volatile[cython.ushort]] = starts + count
+        count += popcount(firsts)
+        while firsts:  # twelve at a time, spare ones included: the branch then predicts well
+            for i in range(12):
+                out[i] = base + lowest_bit(firsts | cython.cast(uint64_t, 0x8000000000000000))
+                firsts &= firsts - 1
+            out += 12
     return count
 
 
@@ -103,29 +109,33 @@ def _roll_words(
     folded: cython.p_uchar = batch.folded + 16 - shingler.word_tail_length
     memcpy(folded, shingler.word_tail, shingler.word_tail_length)
     length += shingler.word_tail_length
-    shingler.word_tail_length = 0
-    count: cython.Py_ssize_t = _find_edges(folded, length, batch.edges) // 2
-    unfinished: cython.Py_ssize_t = count - 1 if count and not closed and folded[length - 1] else -1
+    memset(folded + length, 0, 80)
+    starts: cython.p_ushort = batch.starts
+    count: cython.Py_ssize_t = _find_starts(folded, length, starts)
+    unfinished: cython.bint = count and not closed and folded[length - 1]
+    count -= unfinished
     rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
     roll: uint64_t = shingler.roll.value
     word_hash: uint64_t = shingler.word_hash
+    word: cython.p_uchar
     i: cython.Py_ssize_t
     for i in range(count):
-        word: cython.p_uchar = folded + batch.edges[2 * i]
-        size: cython.Py_ssize_t = batch.edges[2 * i + 1] - batch.edges[2 * i]
-        while size > 16:
+        word = folded + starts[i]
+        while not zero_bytes(word + 1):
             word_hash = _hash_sixteen(word_hash, load64(word), load64(word + 8))
             word += 16
-            size -= 16
-        if i == unfinished:
-            memcpy(shingler.word_tail, word, 16)
-            shingler.word_tail_length = size
-            count -= 1
-            break
-        low: uint64_t = load64(word) & _LOW_MASKS[size]
-        high: uint64_t = load64(word + 8) & _HIGH_MASKS[size]
+        rest: cython.size_t = lowest_bit(zero_bytes(word + 1))
+        low: uint64_t = load64(word) & _LOW_MASKS[rest + 1]
+        high: uint64_t = load64(word + 8) & _HIGH_MASKS[rest + 1]
         roll = rolls[i] = _extend(roll, _hash_sixteen(word_hash, low, high))
         word_hash = 0
+
+    word = folded + (starts[count] if unfinished else length)
+    while folded + length - word > 16:
+        word_hash = _hash_sixteen(word_hash, load64(word), load64(word + 8))
+        word += 16
+    memcpy(shingler.word_tail, word, 16)
+    shingler.word_tail_length = folded + length - word
     shingler.word_hash = word_hash
     shingler.roll.value = roll
     shingler.roll.tokens += count
@@ -198,6 +208,19 @@ def _add_shingles(
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _fetch_ahead(
+    text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t
+) -> cython.void:
+    """The processor stops reading ahead while a block is being hashed."""
+    line: cython.Py_ssize_t
+    for line in range(start * text.stride, min(start + 1024, text.length) * text.stride, 64):
+        prefetch(text.data + line)
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _feed_text(
@@ -216,6 +239,7 @@ def _feed_text(
         stop: cython.Py_ssize_t = block_end(text, start)
         closed: cython.bint = last and stop == text.length
         length: cython.Py_ssize_t = fold_block(text, start, stop, words, folded, out)
+        _fetch_ahead(text, stop)
         if length < 0:
             with cython.gil:
                 _feed_in_context(shingler, batch, fold_in_context(text, start, stop), closed)

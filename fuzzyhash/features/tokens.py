@@ -1,4 +1,4 @@
-"""Hash the user's own tokens. A str counts as its UTF-8 bytes, and an int as itself."""
+"""Hash the user's own tokens. As in a Python set, a str never equals a bytes object."""
 
 from operator import index
 
@@ -11,44 +11,72 @@ from cython.cimports.fuzzyhash.features.content import (
     PyUnicode_CheckExact,
     PyUnicode_DATA,
     PyUnicode_GET_LENGTH,
-    PyUnicode_IS_ASCII,
+    PyUnicode_IS_COMPACT,
+    PyUnicode_KIND,
 )
-from cython.cimports.libc.stdint import uint32_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.stdint import uint64_t
 
 from fuzzyhash.errors import InputTypeError
+
+
+def _top_bytes(count: int) -> int:
+    return int.from_bytes((b"\xff" * count).rjust(8, b"\0"), "little")
+
+
+# Entry n keeps the last n of sixteen bytes, as a low and a high word.
+_LOW_MASKS = cython.declare(uint64_t[17], [_top_bytes(max(n - 8, 0)) for n in range(17)])
+_HIGH_MASKS = cython.declare(uint64_t[17], [_top_bytes(min(n, 8)) for n in range(17)])
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _hash_bytes(data: cython.p_const_uchar, length: cython.Py_ssize_t) -> uint64_t:
-    state: uint64_t = cython.cast(uint64_t, 0xA0761DFF78BD642F) * (length + 1)
-    key: uint64_t = cython.cast(uint64_t, 0xE7037ED1A0FE28DB)
-    low: uint64_t = 0
-    high: uint64_t = 0
-    start: cython.Py_ssize_t
-    # The last two loads overlap what came before, so no byte past the end is read.
-    if length >= 8:
-        for start in range(0, length - 16, 16):
-            state = fold_product(load64(data + start) ^ state, load64(data + start + 8) ^ key)
-        low, high = load64(data + max(length - 16, 0)), load64(data + length - 8)
-    elif length >= 4:
-        halves = cython.declare(uint32_t[2])
-        memcpy(halves, data, 4)
-        memcpy(halves + 1, data + length - 4, 4)
-        low, high = halves[0], halves[1]
-    elif length:
-        low = data[0] | data[length >> 1] << 8 | data[length - 1] << 16
-    return fold_product(low ^ state, high ^ key)
+def _hash_sixteen(data: cython.p_const_uchar, key: uint64_t) -> uint64_t:
+    return fold_product(
+        load64(data) ^ key, load64(data + 8) ^ cython.cast(uint64_t, 0xE7037ED1A0FE28DB)
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _hash_bytes(
+    data: cython.p_const_uchar, length: cython.Py_ssize_t, kind: cython.int
+) -> uint64_t:
+    """`data` follows the header of its object, so the sixteen bytes before it can be read.
+
+    Overlapping loads cover a range of lengths without a branch, which would often be mispredicted.
+    """
+    key: uint64_t = cython.cast(uint64_t, 0xA0761DFF78BD642F) * (8 * length + kind + 1)
+    last: cython.p_const_uchar = data + length - 16
+    if length <= 16:
+        low: uint64_t = load64(last) & _LOW_MASKS[length]
+        high: uint64_t = load64(last + 8) & _HIGH_MASKS[length]
+        return fold_product(low ^ key, high ^ cython.cast(uint64_t, 0xE7037ED1A0FE28DB))
+    while last - data > 32:
+        key = _hash_sixteen(data, key)
+        data += 16
+    middle: cython.p_const_uchar = data + ((last - data) >> 1)
+    return _hash_sixteen(data, key) + _hash_sixteen(middle, ~key) + _hash_sixteen(last, 3 * key)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _hash_text(compact: cython.pointer[PyObject]) -> uint64_t:
+    """Python stores a text in the narrowest code units that fit, so equal texts are equal bytes."""
+    stride: cython.int = PyUnicode_KIND(compact)
+    data = cython.cast(cython.p_uchar, PyUnicode_DATA(compact))
+    return _hash_bytes(data, stride * PyUnicode_GET_LENGTH(compact), stride)
 
 
 @cython.cfunc
 def _hash_token(token: object) -> uint64_t:
     if isinstance(token, str):
-        token = token.encode("utf-8", "surrogatepass")
+        compact: str = "".join((" ", token))[1:]  # a subclass keeps its text apart from its header
+        return _hash_text(cython.cast(cython.pointer[PyObject], compact))
     if isinstance(token, bytes):
-        return _hash_bytes(token, len(token))
+        return _hash_bytes(cython.cast(bytes, token), len(cython.cast(bytes, token)), 0)
     if isinstance(token, tuple):  # an n-gram, as `zip` makes them
         return mix(_hash_token(hash_tokens(token)))
     if not hasattr(token, "__index__"):
@@ -77,9 +105,8 @@ def hash_tokens(tokens: object) -> bytes:
         prefetch(ahead)
         prefetch(ahead + 64)
         token: cython.pointer[PyObject] = items[i]  # borrowed: counting a reference is a write
-        if PyUnicode_CheckExact(token) and PyUnicode_IS_ASCII(token):
-            data = cython.cast(cython.p_uchar, PyUnicode_DATA(token))
-            hashes[i] = _hash_bytes(data, PyUnicode_GET_LENGTH(token))
+        if PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token):
+            hashes[i] = _hash_text(token)
         else:
             hashes[i] = _hash_token(cython.cast(object, token))
             if len(tokens) != count:  # that call may have run Python code

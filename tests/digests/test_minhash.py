@@ -2,6 +2,7 @@ import math
 import statistics
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,9 +61,10 @@ def test_merge_is_the_digest_of_the_union(a, b, size):
 
 def test_tokens_are_told_apart_at_every_length():
     distinct = [b"a" * n for n in range(50)] + [b"a" * n + b"b" + b"a" * 20 for n in range(50)]
-    distinct += [97, -97, 2**80, ("a", "b"), ("b", "a"), ("ab",)]
+    distinct += ["a", "a\0", "\u0161", "a\x01", 97, -97, 2**80, ("a", "b"), ("b", "a"), ("ab",)]
     assert len({fh.minhash([token]) for token in distinct}) == len(distinct)
-    assert fh.minhash(["é", "e"]) == fh.minhash({"é".encode(), b"e"})
+    texts = ["", "e", "é", "河", "🙂" * 9]
+    assert fh.minhash(texts) == fh.minhash(np.array(texts))  # whose items are of a subclass of str
 
 
 @pytest.mark.parametrize("count", [1, 5, 100, 3000, 100_000])

@@ -3,12 +3,14 @@
     python3 run.py dedupe corpora/docs    any fuzzyhash command
     python3 run.py test [pytest options]
     python3 run.py lint
+    python3 run.py sanitize [pytest options]
     python3 run.py bench [SUITE[.CASE] ...]
 
 Each installs what it needs into .venv and rebuilds the kernels that have changed.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -39,7 +41,7 @@ def python(*arguments: str, folder: Path | None = ROOT, quiet: bool = False) -> 
     done = subprocess.run(
         [PYTHON, *arguments],
         cwd=folder,
-        env={**os.environ, "PYTHONPATH": str(ROOT)},
+        env={**os.environ, "PYTHONPATH": str(folder or ROOT)},
         stdin=subprocess.DEVNULL if quiet else None,
         capture_output=quiet,
     )
@@ -64,6 +66,27 @@ def set_up(*extras: str) -> None:
     python("setup.py", "build_ext", "--inplace", quiet=True)
 
 
+def sanitize(*arguments: str) -> None:
+    """Test a copy of the checkout whose kernels have bounds checks and AddressSanitizer."""
+    copy = ROOT / "build/sanitized"
+    built = shutil.ignore_patterns(".*", "build", "*.so", "__pycache__")
+    shutil.copytree(ROOT, copy, ignore=built, dirs_exist_ok=True)
+    os.environ["FUZZYHASH_CHECKED"] = "1"
+    python("setup.py", "build_ext", "--inplace", folder=copy, quiet=True)
+    # The sanitizer must load first, and needs the C++ library at hand for our dependencies.
+    libraries = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    os.environ.update(
+        LD_PRELOAD=" ".join(libraries),
+        ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",
+        PYTHONMALLOC="malloc",  # so that each object has its own bounds
+        FUZZYHASH_FUZZ_ROUNDS="1500",
+    )
+    python("-m", "pytest", "--capture=sys", "-m", "not unsanitized", *arguments, folder=copy)
+
+
 def main(task: str = "--help", *arguments: str) -> None:
     if task == "test":
         set_up("test", *(["oracles"] if os.environ.get("FUZZYHASH_ORACLES") else []))
@@ -73,6 +96,9 @@ def main(task: str = "--help", *arguments: str) -> None:
         python("-m", "ruff", "check")
         python("-m", "ruff", "format", "--check")
         python("-m", "mypy")
+    elif task == "sanitize":
+        set_up("test")
+        sanitize(*arguments)
     elif task == "bench":
         set_up("bench")
         python("-m", "benchmarks", *arguments)

@@ -11,7 +11,7 @@ from setuptools import Extension, setup
 
 RUNTIME = "fuzzyhash._runtime"  # Cython's support code, compiled once for all kernels
 V3_MARK = "# build: also x86-64-v3"  # see fuzzyhash/cpu.py
-CHECKED = bool(os.environ.get("FUZZYHASH_CHECKED"))
+CHECKED = bool(os.environ.get("FUZZYHASH_CHECKED"))  # for `run.py sanitize`
 GNU_LIKE = sys.platform != "win32"
 X86 = GNU_LIKE and platform.machine() == "x86_64" and "arm64" not in os.getenv("ARCHFLAGS", "")
 WORKERS = os.cpu_count() or 1
@@ -28,6 +28,8 @@ DIRECTIVES = {
 
 def extension(name: str, sources: list[str], level: str = "x86-64-v2") -> Extension:
     flags = ["-O3", "-g0", "-fno-math-errno"] if GNU_LIKE else []
+    if CHECKED:
+        flags += ["-O1", "-g1", "-fsanitize=address"]
     if X86:
         flags.append(f"-march={level}")
     return Extension(name, sources, extra_compile_args=flags)
@@ -51,7 +53,7 @@ def extensions() -> list[Extension]:
                 twinned.add(kernels[-1].name)
     compiled = cythonize(
         kernels,
-        build_dir="build/checked" if CHECKED else "build/cython",
+        build_dir="build/cython",
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=RUNTIME,
         nthreads=WORKERS,

@@ -93,6 +93,10 @@ def add(
 
     Files that have not changed are not read again. A new DB records the method and its options,
     and takes the threshold or distance as the default of its searches.
+
+    \b
+    Example:
+      fuzzyhash index add known.db ./samples --method tlsh
     """
     if not paths and not lists:
         raise click.UsageError("name a file or folder to add, or a digest list with --list")
@@ -149,6 +153,10 @@ def query(
     """Find the entries that match files, digests or standard input (-).
 
     Exits with 0 if anything matched, 1 if nothing did, and 3 if no input had enough content.
+
+    \b
+    Example:
+      fuzzyhash index query known.db suspect.bin --top 3
     """
     if not (paths or spelled or lists):
         if sys.stdin.isatty():
@@ -198,7 +206,12 @@ def query(
 @format_option("table", "json", "csv")
 @threads_option
 def pairs(database: str, output_format: str, **limit: Any) -> int:
-    """List every pair of entries that match. Exits with 1 if there is none."""
+    """List every pair of entries that match. Exits with 1 if there is none.
+
+    \b
+    Example:
+      fuzzyhash index pairs known.db --threshold 0.9
+    """
     with Index(database, create=False) as index:
         found, total = index.pairs(**limit), len(index)
     if output_format == "json":
@@ -216,6 +229,10 @@ def remove(database: str, names: tuple[str, ...]) -> int:
     """Remove entries by id, file or folder.
 
     No file is touched. Exits with 1 if some ID names no entry.
+
+    \b
+    Example:
+      fuzzyhash index remove known.db ./samples/old
     """
     status, removed = DONE, 0
     with Index(database, create=False) as index:
@@ -240,7 +257,12 @@ def remove(database: str, names: tuple[str, ...]) -> int:
 @click.option("--ids", "with_ids", is_flag=True, help="Also list the ids.")
 @format_option("table", "json")
 def info(database: str, with_ids: bool, output_format: str) -> None:
-    """Show the settings and the size of an index."""
+    """Show the settings and the size of an index.
+
+    \b
+    Example:
+      fuzzyhash index info known.db
+    """
     with Index(database, create=False) as index:
         facts = {"entries": len(index), **index.settings, "format": FORMAT.version}
         ids = list(index) if with_ids else []

@@ -75,13 +75,6 @@ def open_corpus(
     return FileCorpus(files, raw=raw, memory=min(memory or KEPT_IN_MEMORY, KEPT_IN_MEMORY)), []
 
 
-def chain(*corpora: "Corpus") -> "Corpus":
-    """One corpus with the documents of each of `corpora` in turn."""
-    from fuzzyhash.sources.corpus import ChainedCorpus
-
-    return corpora[0] if len(corpora) == 1 else ChainedCorpus(corpora)
-
-
 def _ask_for_field(path: str) -> str:
     from fuzzyhash.sources.records.formats import field_names
 

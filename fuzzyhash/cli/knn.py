@@ -108,7 +108,12 @@ def build(
     settings: dict[str, Any],
     **options: Any,
 ) -> int:
-    """Index the vectors of a file, and save the index."""
+    """Index the vectors of a file, and save the index.
+
+    \b
+    Example:
+      fuzzyhash knn build vectors.npy vectors.index --metric cosine
+    """
     if os.path.isfile(target) and os.path.getsize(target) and not is_index(target):
         raise OptionError(f"{target} exists and is not a vector index: choose another path")
     rows = _read(source, array, label).rows
@@ -139,7 +144,12 @@ def query(
     output_format: str,
     threads: int | None,
 ) -> int:
-    """Find the nearest indexed vectors to each row of a file."""
+    """Find the nearest indexed vectors to each row of a file.
+
+    \b
+    Example:
+      fuzzyhash knn query vectors.index queries.npy -k 5
+    """
     index = vectors.load(index_path)
     rows = _read(source, array, label).rows
     with _naming(source):
@@ -224,6 +234,10 @@ def classify(
     """Choose K on a validation split, then compare accuracy and time with linear search.
 
     Without test vectors, a fifth of TRAIN is held out to be them.
+
+    \b
+    Example:
+      fuzzyhash knn classify digits.npz -k 1-10 --plot accuracy.png
     """
     draw = accuracy_plotter(plot) if plot else None
     train = _read_labelled(train_path, array, label, options["metric"])

@@ -51,6 +51,10 @@ def learn(database: str, spam: tuple[str, ...], ham: tuple[str, ...], lines: boo
     """Add messages to the filter DB, which is made if need be.
 
     Exits 3 if no message had enough content to learn.
+
+    \b
+    Example:
+      fuzzyhash spam learn spam.db --spam Junk.mbox --ham Maildir
     """
     if not spam and not ham:
         raise click.UsageError("say what to learn, with --spam PATH or --ham PATH")
@@ -90,6 +94,10 @@ def check(
 
     Prints the verdict, the score and the closest known spam. Exits 0 if any message is spam, 1 if
     none is, and 3 if none had enough content to judge.
+
+    \b
+    Example:
+      fuzzyhash spam check spam.db < message.eml
     """
     mailboxes = Mailboxes(paths or [STANDARD_INPUT], lines=lines)
     verdicts: Counter[str] = Counter()
@@ -117,6 +125,10 @@ def forget(database: str, paths: tuple[str, ...], ids: tuple[str, ...], lines: b
     """Undo the learning of messages, whether as spam or as ham.
 
     Exits 1 if none of them had been learned.
+
+    \b
+    Example:
+      fuzzyhash spam forget spam.db mistake.eml
     """
     if not paths and not ids:
         raise click.UsageError("say what to forget, with a PATH, - or --id ID")

@@ -75,6 +75,8 @@ def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
 def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int) -> Result:
     edges = in_group_order(edges)
     matches = list(map(Match, _named(edges.document, ids), edges.similarity.tolist()))
+    if edges.distance.any():
+        matches = list(map(Match.at_distance, matches, edges.distance.tolist()))
     keepers = edges.match.tolist()
     groups = [Group(ids[keepers[start]], matches[start:stop]) for start, stop in group_spans(edges)]
     kept = kept_mask(edges, len(ids))
@@ -92,7 +94,10 @@ def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int)
 
 def as_pairs(edges: Edges, ids: Sequence[Any]) -> list[Pair]:
     ends = _named(edges.document, ids), _named(edges.match, ids)
-    return list(map(Pair, *ends, edges.similarity.tolist()))
+    pairs = map(Pair, *ends, edges.similarity.tolist())
+    if edges.distance.any():
+        pairs = map(Pair.at_distance, pairs, edges.distance.tolist())
+    return list(pairs)
 
 
 def _named(positions: NDArray[Any], ids: Sequence[Any]) -> list[Any]:

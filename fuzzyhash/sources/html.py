@@ -1,11 +1,11 @@
 """What a reader sees of an HTML page. Block elements separate words, and inline ones do not."""
 
 import re
-from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fuzzyhash.sources.charsets import decode_declared
+from fuzzyhash.sources.html_nesting import limit_nesting
 
 _BLOCKS = (
     "address, article, aside, blockquote, br, button, caption, center, dd, details, dialog, dir, "
@@ -31,14 +31,6 @@ _DECLARED_CHARSET = re.compile(
     rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=[\s\"']*(?!utf-?16)([\w.:-]+)", re.IGNORECASE
 )
 _DECLARATION_WITHIN = 1024  # bytes, as in the HTML standard
-
-_TAG = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*+)[^<>]*+>",
-    re.IGNORECASE | re.DOTALL,
-)
-_FEW_TAGS = 500  # however these nest, they are parsed quickly
-_DEEPEST_BLOCK, _DEEPEST_INLINE = 200, 20  # open elements of one name
-_NEVER_NESTED = frozenset({"a", "area", "br", "hr", "img", "input", "link", "meta"})
 
 
 def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
@@ -70,7 +62,7 @@ def _visible_body(page: str | bytes) -> LexborNode | None:
     if isinstance(page, bytes):
         declared = _DECLARED_CHARSET.search(page, 0, _DECLARATION_WITHIN)
         page = decode_declared(page, declared[1].decode() if declared else None)
-    body = LexborHTMLParser(_limit_nesting(page)).body
+    body = LexborHTMLParser(limit_nesting(page, _BLOCK_NAMES)).body
     if body is not None:  # a frameset has none
         styled = body.css("[style]")
         hidden = [node for node in styled if _HIDING_STYLE.search(node.attrs.sget("style"))]
@@ -90,22 +82,3 @@ def _text(root: LexborNode) -> str:
         block.insert_after("\n")
     lines = (" ".join(line.split()) for line in root.text().splitlines())
     return "\n".join(filter(None, lines))
-
-
-def _limit_nesting(page: str) -> str:
-    """Flatten elements that nest absurdly deep: the standard's parsing is quadratic in depth."""
-    if page.count("<") <= _FEW_TAGS:
-        return page
-    depths: Counter[str] = Counter()
-
-    def flatten(tag: re.Match[str]) -> str:
-        if tag[3] is None or (name := tag[3].lower()) in _NEVER_NESTED:
-            return tag[0]
-        closing = bool(tag[2])
-        depth = depths[name] + (not closing)
-        depths[name] = max(0, depth - closing)
-        if name in _BLOCK_NAMES:
-            return tag[0] if depth <= _DEEPEST_BLOCK else "<br>"
-        return tag[0] if depth <= _DEEPEST_INLINE else ""
-
-    return _TAG.sub(flatten, page)

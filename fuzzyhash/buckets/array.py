@@ -14,7 +14,7 @@ Any number of threads may read at once. A change needs the store to itself.
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.bits import high_product, prefetch
+from cython.cimports.fuzzyhash.bits import high_product
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
@@ -85,19 +85,21 @@ def _walk_chains(
     """Walk up to 32 chains abreast, so that their misses of the cache are waited for together."""
     links = cython.declare(uint32_t[32])
     wanted = cython.declare(uint64_t[32])
+    entries = cython.declare(Appended[32])
     walking: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     for i in range(count):
         links[i] = _chain_of(store, keys[i])[0]
     for i in range(count):
-        links[walking], wanted[walking] = links[i], keys[i]
-        walking += links[walking] != 0
+        link: uint32_t = links[i]
+        links[walking], wanted[walking] = link, keys[i]
+        walking += link != 0
     while walking:
         for i in range(walking):
-            prefetch(store.appended + links[i] - 1)
+            entries[i] = store.appended[links[i] - 1]
         count, walking = walking, 0
         for i in range(count):
-            entry: Appended = store.appended[links[i] - 1]
+            entry: Appended = entries[i]
             if entry.key == wanted[i]:
                 _note(store, found, entry.id)
             links[walking], wanted[walking] = entry.previous, wanted[i]

@@ -126,6 +126,8 @@ class Database:
             if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
                 raise self.damaged(error) from None
             raise StorageError(f"{self.path}: {error}") from None
+        except UnicodeDecodeError:  # in an id, or in the part of the schema that an error quotes
+            raise self.damaged("it holds text that is not UTF-8") from None
 
     def _foreign(self) -> StorageError:
         return StorageError(f"{self.path} is not a fuzzyhash {self.format.kind}")

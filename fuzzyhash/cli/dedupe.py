@@ -1,12 +1,11 @@
 """`fuzzyhash dedupe`: its options, and what is printed and returned."""
 
+import os
 from typing import Any
 
 import click
 
-from fuzzyhash.cli.dedupe_run import Request, run
-from fuzzyhash.cli.findings import print_findings, print_summary
-from fuzzyhash.cli.inputs import record_options
+from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, record_options
 from fuzzyhash.cli.options import format_option, threads_option, walk_options
 from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH
 from fuzzyhash.digests.methods import METHODS
@@ -82,6 +81,12 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
       fuzzyhash dedupe ./docs --threshold 0.9 --exclude drafts
       fuzzyhash dedupe posts.jsonl --field text --output clean.jsonl
     """
+    if not options["paths"][0].lower().endswith(VECTOR_SUFFIXES):
+        # Only vectors need BLAS, whose threads would spin for a while once NumPy is imported.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from fuzzyhash.cli.dedupe_run import Request, run
+    from fuzzyhash.cli.findings import print_findings, print_summary
+
     request = Request(
         **{name: options.pop(name) for name in Request._fields[:-1]}, matching=options
     )

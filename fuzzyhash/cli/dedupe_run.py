@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from fuzzyhash.cli.inputs import open_corpus
+from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, open_corpus
 from fuzzyhash.cli.terminal import counted, note, progress_bar
 from fuzzyhash.duplicates.findings import Findings, findings_of
 from fuzzyhash.duplicates.pipeline import find_duplicates
@@ -91,7 +91,7 @@ def _check_combination(request: Request, settings: Settings) -> None:
 
 
 def _holds_vectors(request: Request) -> bool:
-    return len(request.paths) == 1 and request.paths[0].lower().endswith((".npy", ".npz"))
+    return len(request.paths) == 1 and request.paths[0].lower().endswith(VECTOR_SUFFIXES)
 
 
 def _identify(request: Request, references: list[File], files: list[File]) -> tuple[str, str]:

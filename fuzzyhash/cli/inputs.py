@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 if TYPE_CHECKING:  # it loads NumPy, which a command should not pay for just to have the options
     from fuzzyhash.sources.corpus import Corpus
 
+VECTOR_SUFFIXES = (".npy", ".npz")
+
 
 def record_options(command: Command) -> Command:
     """`fields`, `id_field` and `lines`, as `open_corpus` takes them."""

@@ -40,7 +40,7 @@ def with_copies_grouped(edges: Edges, copies: Copies) -> Edges:
     """A copy follows its original to that one's keeper, or else has the original as its keeper."""
     edges = edges.take(np.argsort(edges.document))
     followed, copy = _copies_of(edges.document, copies)
-    alone = ~np.isin(copies.original, edges.document)
+    alone = ~np.isin(copies.original, edges.document, kind="table")
     return Edges.joined(
         [
             edges,

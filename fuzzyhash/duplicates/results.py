@@ -64,7 +64,8 @@ def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
 def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
     """The survey's notes. A document without a digest was not skipped if it has an exact copy."""
     notes = list(survey.notes())
-    matched = np.isin([note.position for note in notes], np.append(edges.document, edges.match))
+    positions = np.array([note.position for note in notes], np.uint32)
+    matched = np.isin(positions, np.append(edges.document, edges.match), kind="table")
     return [
         note
         for note, found in zip(notes, matched, strict=True)

@@ -4,6 +4,7 @@ The folding kernel asks `describe` once about each character that it meets and k
 """
 
 import unicodedata
+from bisect import bisect
 from functools import cache
 
 MOST_BYTES = 6  # of output for one character
@@ -23,6 +24,7 @@ _UNSPACED_SCRIPTS = (
     (0x1AFF0, 0x1B16F),  # kana
     (0x20000, 0x3FFFF),  # Han
 )
+_UNSPACED_EDGES = [edge for first, last in _UNSPACED_SCRIPTS for edge in (first, last + 1)]
 
 
 def fold(text: str) -> str:
@@ -30,22 +32,22 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
-def describe(character: str, words: bool) -> tuple[bytes, int, bool]:
-    """Return what `character` folds to, its combining class, and whether its neighbours matter.
+def describe(character: str) -> tuple[bytes, bytes, int, bool]:
+    """Return what `character` folds to among characters and among words, its combining class, and
+    whether its neighbours matter.
 
     The output is UTF-8, with a zero byte for whatever separates tokens.
     """
-    spell = _spell_in_word if words else _spell
     folded = fold(character)
-    output = b"".join(map(spell, folded))
+    plain, in_word = b"".join(map(_spell, folded)), b"".join(map(_spell_in_word, folded))
     needs_context = (
-        len(output) > MOST_BYTES
+        max(len(plain), len(in_word)) > MOST_BYTES
         or _joins_previous(unicodedata.normalize("NFKD", character)[0])
         or (folded != character and any(map(unicodedata.combining, folded)))
     )
     if needs_context:  # the kernel folds the passage as a whole, then reads what is left as it is
-        output = spell(character)
-    return output, unicodedata.combining(character), needs_context
+        plain, in_word = _spell(character), _spell_in_word(character)
+    return plain, in_word, unicodedata.combining(character), needs_context
 
 
 def _spell(character: str) -> bytes:
@@ -59,7 +61,7 @@ def _spell_in_word(character: str) -> bytes:
     # A variation selector is a mark, but it would turn every emoji into one and the same word.
     if unicodedata.category(character)[0] not in "LMN" or 0xFE00 <= code <= 0xFE0F:
         return GAP
-    if any(first <= code <= last for first, last in _UNSPACED_SCRIPTS):
+    if bisect(_UNSPACED_EDGES, code) % 2:
         return GAP + character.encode() + GAP
     return character.encode()
 

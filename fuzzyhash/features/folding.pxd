@@ -11,4 +11,5 @@ cdef Py_ssize_t fold_block(
     const Content *text, Py_ssize_t start, Py_ssize_t stop, bint words, bint folded,
     unsigned char *out,
 ) noexcept nogil
+cdef bint learn_block(const Content *text, Py_ssize_t start, Py_ssize_t stop)
 cdef str fold_in_context(const Content *text, Py_ssize_t start, Py_ssize_t stop)

@@ -2,7 +2,7 @@
 
 A block of text becomes UTF-8 in which a zero byte stands for whatever separates tokens. Nearly
 every character folds the same way wherever it stands, so a table answers. A block with a character
-that does not, or that is not yet in the table, goes through `unicodedata` first.
+that does not goes through `unicodedata` first.
 """
 
 # build: also x86-64-v3
@@ -24,30 +24,43 @@ NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
 
 
 @cython.cfunc
-def _pack(description: tuple) -> uint64_t:
-    output, order, needs_context = description
-    return int.from_bytes(
-        output.ljust(6, b"\0") + bytes([order, len(output) | needs_context << 7]), "little"
-    )
+def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_t:
+    entry: uint64_t = order << ORDER_SHIFT | cython.cast(uint64_t, len(output)) << LENGTH_SHIFT
+    memcpy(cython.address(entry), cython.cast(cython.p_char, output), len(output))
+    return entry | NEEDS_CONTEXT * needs_context
 
 
 @cython.cfunc
-def _learn(code: cython.Py_UCS4) -> cython.int:
+def _learn(code: cython.Py_UCS4) -> cython.bint:
+    """Say whether the character was new."""
     index: uint32_t = cython.cast(uint32_t, code)
-    if not _for_words[index]:
-        _for_characters[index] = _pack(characters.describe(code, False))
-        _for_words[index] = _pack(characters.describe(code, True))
-    return 0
+    if _for_words[index]:
+        return False
+    plain, in_word, order, needs_context = characters.describe(code)
+    _for_characters[index] = _pack(plain, order, needs_context)
+    _for_words[index] = _pack(in_word, order, needs_context)
+    return True
+
+
+@cython.cfunc
+def learn_block(
+    text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
+) -> cython.bint:
+    """Say whether the block had characters that the table lacked."""
+    block: str = cython.cast(str, text.owner)[start:stop]
+    learnt: cython.bint = False
+    for code in block:
+        learnt |= _learn(code)
+    return learnt
 
 
 @cython.cfunc
 def fold_in_context(
     text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
 ) -> str:
-    """Fold a block as a whole, and make the table ready for the result and for the next time."""
-    block: str = cython.cast(str, text.owner)[start:stop]
-    folded: str = characters.fold(block)
-    for code in block + folded:
+    """Fold a block as a whole, and make the table ready for the result."""
+    folded: str = characters.fold(cython.cast(str, text.owner)[start:stop])
+    for code in folded:
         _learn(code)
     return folded
 
@@ -176,7 +189,7 @@ def fold_block(
     folded: cython.bint,
     out: cython.p_uchar,
 ) -> cython.Py_ssize_t:
-    """Return the number of bytes written, or -1 if the block needs `fold_in_context` first.
+    """Return the number of bytes written, or -1 if the table alone cannot fold the block.
 
     `out` has room for BLOCK_BYTES + 8. `folded` says that the text came from `fold_in_context`.
     """

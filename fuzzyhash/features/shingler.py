@@ -18,7 +18,12 @@ from cython.cimports.fuzzyhash.bits import (
     zero_bytes,
 )
 from cython.cimports.fuzzyhash.features.content import Content, view
-from cython.cimports.fuzzyhash.features.folding import block_end, fold_block, fold_in_context
+from cython.cimports.fuzzyhash.features.folding import (
+    block_end,
+    fold_block,
+    fold_in_context,
+    learn_block,
+)
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
@@ -242,6 +247,8 @@ def _feed_text(
         _fetch_ahead(text, stop)
         if length < 0:
             with cython.gil:
+                if learn_block(text, start, stop):
+                    continue
                 _feed_in_context(shingler, batch, fold_in_context(text, start, stop), closed)
         elif words:
             _add_shingles(shingler, batch, _roll_words(shingler, batch, length, closed))

@@ -59,6 +59,16 @@ def _order(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
     return -1 if a.row < b.row else a.row > b.row
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _fetch(packed: cython.p_const_uchar, width: cython.Py_ssize_t) -> cython.void:
+    line: cython.Py_ssize_t
+    for line in range(0, min(width, 512), 64):
+        prefetch(packed + line)
+
+
 @cython.final
 @cython.cclass
 class Hits:
@@ -76,6 +86,7 @@ class Hits:
     @cython.nogil
     @cython.exceptval(check=False)
     def begin(self, query: uint32_t, sought: cython.p_const_uchar, kind: cython.int) -> cython.void:
+        _fetch(sought, self.scheme.width)
         self.query, self.sought = query, sought
         self.kind = 0 if self.scheme.is_degenerate(sought) else kind
         self.start = self.count
@@ -123,7 +134,7 @@ class Hits:
         i: cython.Py_ssize_t
         for i in range(count):
             place = chosen[i] - rows.first
-            prefetch(rows.digests + width * (place if place < size else 0))
+            _fetch(rows.digests + width * (place if place < size else 0), width)
         for i in range(count):
             place = chosen[i] - rows.first
             if place < size:

@@ -1,5 +1,6 @@
 """The entries of an index in memory: a `Table`, and the id of each of its rows."""
 
+import gc
 from functools import partial
 
 import cython
@@ -119,14 +120,22 @@ class MemoryEntries:
         hits: Hits
         with self.lock:
             self.table.prepare(limit)
-            for hits in map_threads(search, range(0, count, STRETCH), threads):
-                stop: cython.Py_ssize_t = 0
-                query: cython.Py_ssize_t
-                for query in range(len(answers), min(len(answers) + STRETCH, count)):
-                    start: cython.Py_ssize_t = stop
-                    while stop < hits.count and hits.hits[stop].query == query:
-                        stop += 1
-                    answers.append(hits.matches(start, stop, self.ids))
+            stretches: list = list(map_threads(search, range(0, count, STRETCH), threads))
+            # The collector would walk the answers again and again as they grow, to find nothing.
+            collecting: cython.bint = gc.isenabled()
+            gc.disable()
+            try:
+                for hits in stretches:
+                    stop: cython.Py_ssize_t = 0
+                    query: cython.Py_ssize_t
+                    for query in range(len(answers), min(len(answers) + STRETCH, count)):
+                        start: cython.Py_ssize_t = stop
+                        while stop < hits.count and hits.hits[stop].query == query:
+                            stop += 1
+                        answers.append(hits.matches(start, stop, self.ids))
+            finally:
+                if collecting:
+                    gc.enable()
         return answers
 
     def all_ids(self) -> list:

@@ -52,3 +52,15 @@ def _read(request: Request) -> cython.bint:
     got: cython.Py_ssize_t = read_descriptor(descriptor, request.buffer, request.size + 1)
     close_descriptor(descriptor)
     return got == request.size
+
+
+def count_controls(data: bytes) -> int:
+    """Control bytes that text does not use. It does use bell to return, end-of-file and escape."""
+    codes: cython.p_const_uchar = data
+    count: cython.uint = 0
+    i: cython.Py_ssize_t
+    for i in range(len(data)):
+        code: cython.uchar = codes[i]
+        used: cython.bint = (cython.cast(cython.uchar, code - 7) < 7) | (code | 1 == 27)
+        count += (code < 32) & ~used
+    return count

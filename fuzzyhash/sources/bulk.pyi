@@ -1,2 +1,4 @@
 def read_exactly(paths: list[str], sizes: list[int]) -> list[bytes | None]:
     """Each file's bytes; None if it is empty, has another size by now, or cannot be read."""
+
+def count_controls(data: bytes) -> int: ...

@@ -6,11 +6,11 @@ from functools import cache
 
 import cchardet
 
+from fuzzyhash.sources.bulk import count_controls
+
 SAMPLE = 8192  # bytes that decide between text and binary
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-# Control bytes that text does not use. Bell to carriage return, end-of-file and escape it does.
-_CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 
 
 def is_text(data: bytes) -> bool:
@@ -19,7 +19,7 @@ def is_text(data: bytes) -> bool:
     if sample.startswith(_WIDE_MARKS):
         sample = decode(sample).encode()
     # A stray control byte turns up in real text; in random bytes one in eleven is one.
-    return 100 * (len(sample) - len(sample.translate(None, _CONTROLS))) <= len(sample)
+    return 100 * count_controls(sample) <= len(sample)
 
 
 def encoding_of(data: bytes) -> str:

@@ -32,4 +32,4 @@ class Edges(NamedTuple):
         return cls(*map(np.concatenate, zip(none, *several, strict=True)))
 
     def take(self, index: NDArray[Any] | slice) -> "Edges":
-        return Edges(*(column[index] for column in self))
+        return Edges._make(column[index] for column in self)

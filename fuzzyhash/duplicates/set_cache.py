@@ -9,7 +9,7 @@ depth is the last level at which a match with it must hold.
 import cython
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.sets import SetMaker, ShingleSet
-from cython.cimports.fuzzyhash.features.shingler import Unit
+from cython.cimports.fuzzyhash.features.shingler import BYTES, Unit
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memset
@@ -50,16 +50,18 @@ class SetCache:
         )
         viewed: list = []
         document: cython.Py_ssize_t
+        for_text = self.shingle_for("")
         try:
             for document, content in zip(documents, self.read(documents), strict=True):
-                shingle = self.shingle_for(content)
+                shingle = for_text if type(content) is str else self.shingle_for(content)
                 width: cython.int = shingle.width << 3 * level
                 if type(content) is Chunked:
                     made = self.sets + LEVELS * document + level
                     self.maker.make_any(content, shingle._replace(width=width), made)
                     continue
-                content = shingle.conform(content)
                 unit: Unit = UNITS.index(shingle.unit)
+                if type(content) is not str or unit == BYTES:
+                    content = shingle.conform(content)
                 orders[len(viewed)] = Order(view(content), unit, width, document)
                 viewed.append(content)
             count: cython.Py_ssize_t = len(viewed)

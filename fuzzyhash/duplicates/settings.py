@@ -1,5 +1,6 @@
 """What decides the result of a run. One such object goes through all the stages."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,10 +86,10 @@ class Settings:
         is_text = content.is_text if isinstance(content, Chunked) else isinstance(content, str)
         return self.shingles[not is_text]
 
-    def by_shingle(self, contents: list[Content]) -> dict[Shingle | None, list[int]]:
+    def by_shingle(self, contents: list[Content]) -> Mapping[Shingle | None, Sequence[int]]:
         """The indexes of the contents that each pipeline takes."""
         if self.shingles is None or set(map(type, contents)) == {str}:
-            return {self.shingles and self.shingles[0]: list(range(len(contents)))}
+            return {self.shingles and self.shingles[0]: range(len(contents))}
         chosen: dict[Shingle | None, list[int]] = {}
         for index, content in enumerate(contents):
             chosen.setdefault(self.shingle_for(content), []).append(index)

@@ -45,14 +45,17 @@ def _band(contents: list[Content], settings: Settings, banding: Banding, ignored
     keys = np.empty((banding.bands, len(contents)), np.uint64)
     blank = []
     for shingle, chosen in settings.by_shingle(contents).items():
-        items: list[Any] = [contents[row] for row in chosen]
+        all_of_them = len(chosen) == len(contents)
+        items: list[Any] = contents if all_of_them else [contents[row] for row in chosen]
         if ignored:
             maker = SetMaker(ignored)
             items = [TokenHashes(maker.packed(item, settings.shingle_for(item))) for item in items]
         pipeline = "tokens" if ignored else str(shingle)
         digests = digest_many(items, shingle=pipeline, size=banding.size, threads=1)
         found = band_keys(digests.packed, digests.width, *banding)
-        keys[:, chosen] = np.asarray(found).reshape(-1, banding.bands).T
+        keys[:, slice(None) if all_of_them else chosen] = (
+            np.asarray(found).reshape(-1, banding.bands).T
+        )
         blank += [chosen[row] for row in digests.reasons]
     return Sketch({f"band{band}": each for band, each in enumerate(keys)}, blank, {})
 

@@ -1,15 +1,22 @@
-"""Read many small files in three system calls each, and hand the GIL over once for them all."""
+"""Read many small files or records with few system calls, and one hand-over of the GIL."""
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.exc import PyErr_SetFromErrno
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.fuzzyhash.sources.descriptors import (
     READ_FLAGS,
     PyUnicode_EncodeFSDefault,
     close_descriptor,
     open_descriptor,
+    pread,
     read_descriptor,
 )
+from cython.cimports.libc.stdint import int64_t
+from cython.cimports.libc.string import memcpy, memset
+
+NEAR = cython.declare(int64_t, 8 << 10)  # to read through such a gap is cheaper than a second read
+WINDOW = cython.declare(int64_t, 256 << 10)
 
 Request = cython.struct(
     path=cython.p_char, buffer=cython.p_char, size=cython.Py_ssize_t, done=cython.bint
@@ -52,6 +59,62 @@ def _read(request: Request) -> cython.bint:
     got: cython.Py_ssize_t = read_descriptor(descriptor, request.buffer, request.size + 1)
     close_descriptor(descriptor)
     return got == request.size
+
+
+def read_spans(
+    descriptor: cython.int, starts: cython.const[int64_t][:], ends: cython.const[int64_t][:]
+) -> list:
+    count: cython.Py_ssize_t = min(len(starts), len(ends))
+    at: cython.Py_ssize_t
+    spans = [PyBytes_FromStringAndSize(cython.NULL, ends[at] - starts[at]) for at in range(count)]
+    buffers = cython.cast(
+        cython.pp_char, PyMem_Malloc(count * cython.sizeof(cython.p_char) + WINDOW)
+    )
+    if not buffers:
+        raise MemoryError
+    window = cython.cast(cython.p_char, buffers + count)
+    first: cython.Py_ssize_t = 0
+    try:
+        for at in range(count):
+            buffers[at] = PyBytes_AS_STRING(spans[at])
+        with cython.nogil:
+            while first < count:
+                origin: int64_t = starts[first]
+                stop: cython.Py_ssize_t = first + 1
+                while (
+                    stop < count
+                    and 0 <= starts[stop] - ends[stop - 1] <= NEAR
+                    and ends[stop] - origin <= WINDOW
+                ):
+                    stop += 1
+                if stop == first + 1:
+                    _read_at(descriptor, buffers[first], origin, ends[first])
+                else:
+                    _read_at(descriptor, window, origin, ends[stop - 1])
+                    for at in range(first, stop):
+                        memcpy(buffers[at], window + starts[at] - origin, ends[at] - starts[at])
+                first = stop
+        return spans
+    finally:
+        PyMem_Free(buffers)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _read_at(
+    descriptor: cython.int, buffer: cython.p_char, start: int64_t, end: int64_t
+) -> cython.int:
+    while start < end:
+        got: cython.Py_ssize_t = pread(descriptor, buffer, end - start, start)
+        if got < 0:
+            with cython.gil:
+                PyErr_SetFromErrno(OSError)
+        if got == 0:  # the file has shrunk, which the caller finds out
+            memset(buffer, 0, end - start)
+            break
+        buffer, start = buffer + got, start + got
+    return 0
 
 
 def count_controls(data: bytes) -> int:

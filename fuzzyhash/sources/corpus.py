@@ -23,6 +23,8 @@ KEPT_IN_MEMORY = 512 << 20
 _IDS_AT_ONCE = 1024
 _NOTHING = Document("", bytes(FINGERPRINT_BYTES))
 
+Places = list[int] | slice
+
 
 class Batch(NamedTuple):
     """What reading some positions gave. The dictionaries are keyed by position in the corpus."""
@@ -61,7 +63,9 @@ class MemoryCorpus:
         self._items = items
 
     def read(self, positions: Sequence[int]) -> Batch:
-        contents = self.contents(positions)
+        contents: list[Any] = self.contents(positions)
+        if set(map(type, contents)) == {str}:
+            return Batch(contents, text_fingerprints(contents), {}, {})
         return Batch(contents, b"".join(map(fingerprint, contents)), {}, {})
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
@@ -238,8 +242,15 @@ class ChainedCorpus:
 
     def _split(
         self, positions: Sequence[int]
-    ) -> Iterator[tuple[Corpus, int, list[int], list[int]]]:
+    ) -> Iterator[tuple[Corpus, int, Places, Sequence[int]]]:
         """For each part: its start, its places in `positions`, and its own positions for them."""
+        if isinstance(positions, range) and positions.step == 1 and positions:
+            number = int(np.searchsorted(self._starts, positions.start, "right")) - 1
+            start, stop = self._starts[number : number + 2].tolist()
+            if positions.stop <= stop:  # as nearly every run that is surveyed does
+                own = range(positions.start - start, positions.stop - start)
+                yield self.parts[number], start, slice(None), own
+                return
         wanted = np.asarray(positions, np.int64)
         numbers = np.searchsorted(self._starts, wanted, "right") - 1
         order = np.argsort(numbers, kind="stable")
@@ -250,6 +261,9 @@ class ChainedCorpus:
                 yield self.parts[number], start, places.tolist(), (wanted[places] - start).tolist()
 
 
-def _put(target: list[Any], places: list[int], values: list[Any]) -> None:
+def _put(target: list[Any], places: Places, values: list[Any]) -> None:
+    if isinstance(places, slice):
+        target[places] = values
+        return
     for place, value in zip(places, values, strict=True):
         target[place] = value

@@ -13,6 +13,7 @@ from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.scanner import Scanner
+from fuzzyhash.sources.records.store import Offsets
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
 
 
@@ -28,7 +29,7 @@ class DatasetCorpus:
         location = self.dataset.location
         if self.dataset.selection.id_field is None:
             return list(map(location, positions))
-        values = self.dataset.id_values(np.asarray(positions, np.int64))
+        values = self.dataset.id_values(_rows(positions))
         return [
             location(row) if value in (None, "") else value
             for row, value in zip(positions, values, strict=True)
@@ -45,10 +46,10 @@ class DatasetCorpus:
         return []  # reading raises an error instead
 
     def portable(self, positions: Sequence[int]) -> Corpus:
-        return DatasetCorpus(self.dataset.only(np.asarray(positions, np.int64)))
+        return DatasetCorpus(self.dataset.only(_rows(positions)))
 
     def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Skipped]]:
-        texts, skipped = self.dataset.texts(np.asarray(positions, np.int64)), {}
+        texts, skipped = self.dataset.texts(_rows(positions)), {}
         if Malformed in map(type, texts):
             for place, (row, text) in enumerate(zip(positions, texts, strict=True)):
                 if isinstance(text, Malformed):
@@ -60,6 +61,12 @@ class DatasetCorpus:
         # A report names a record by its id, which then does not say where it is.
         where = "" if self.dataset.selection.id_field is None else f" at {location}"
         return Skipped(location, f"the record{where} {record.reason}", failed=True)
+
+
+def _rows(positions: Sequence[int]) -> Offsets:
+    if isinstance(positions, range):
+        return np.arange(positions.start, positions.stop, positions.step, dtype=np.int64)
+    return np.asarray(positions, np.int64)
 
 
 class RecordCorpus(ChainedCorpus):

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from fuzzyhash.errors import InputError, StorageError
+from fuzzyhash.sources.bulk import read_spans
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.files import open_unchanged, state_of
@@ -27,7 +28,6 @@ from fuzzyhash.sources.walk import STANDARD_INPUT
 
 Offsets = NDArray[np.int64]
 
-NEAR = 16 << 10  # to read through a gap of this size is cheaper than a second read
 MAX_RECORD = 256 << 20
 
 _MARKS = {  # the longer of two that start alike comes first
@@ -113,20 +113,8 @@ class Store:
         return (self.read(at, min(at + CHUNK, end)) for at in range(start, end, CHUNK))
 
     def slices(self, starts: Offsets, ends: Offsets) -> list[bytes]:
-        """The bytes of many spans, with one read for those that lie close together."""
-        gaps = starts[1:] - ends[:-1]
-        apart = (gaps < 0) | (gaps > NEAR) | (starts[1:] // CHUNK != starts[:-1] // CHUNK)
-        firsts = [0, *(np.flatnonzero(apart) + 1).tolist()] if len(starts) else []
-        begins, stops = starts.tolist(), ends.tolist()
-        found: list[bytes] = []
         with self._opened() as file:
-            for first, last in zip(firsts, [*firsts[1:], len(begins)], strict=False):
-                origin = begins[first]
-                file.seek(self._base + origin)
-                block = file.read(stops[last - 1] - origin)
-                spans = zip(begins[first:last], stops[first:last], strict=True)
-                found += [block[start - origin : end - origin] for start, end in spans]
-        return found
+            return read_spans(file.fileno(), starts + self._base, ends + self._base)
 
     def after(self, skipped: int) -> "Store":
         return Store(self.path, self._opened, self._base + skipped, self.size - skipped)

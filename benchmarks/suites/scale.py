@@ -60,23 +60,21 @@ def made_up_records(count: int) -> Path:
 
 
 def _measure(title: str, count: int, *options: object) -> float:
-    """Print one run's time and peak memory, and a hash of its output and its groups."""
+    """Print one run's time and peak memory, and a hash of its output."""
     source = made_up_records(count)
-    with tempfile.TemporaryDirectory(dir=CACHE) as folder, tempfile.TemporaryFile() as printed:
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         target = Path(folder, "kept.jsonl")
         command = [*FUZZYHASH, "dedupe", source, "--field", "text", "--output", target, *options]
         start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=printed, cwd=ROOT)
+        child = subprocess.Popen(list(map(str, command)), cwd=ROOT)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         if status:
             sys.exit(f"{title} failed")
         result = xxh3_128()
-        printed.seek(0)
         with open(target, "rb") as kept:
-            for file in (kept, printed):
-                while chunk := file.read(1 << 20):
-                    result.update(chunk)
+            while chunk := kept.read(1 << 20):
+                result.update(chunk)
     peak = usage.ru_maxrss * 1024 / 1e6
     print(f"  {title:<28}{count:>12,}{seconds:>8.1f} s{peak:>8,.0f} MB  {result.hexdigest()[:12]}")
     return seconds

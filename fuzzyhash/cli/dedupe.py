@@ -54,7 +54,11 @@ from fuzzyhash.duplicates.settings import KEEP_RULES
 @click.option("--fail-on-duplicates", is_flag=True, help="Exit with 1 if there are duplicates.")
 @walk_options
 @record_options
-@click.option("--output", metavar="FILE", help="Write the kept records there, unchanged.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    help="Write the kept records there, unchanged. Groups are then listed only with --format.",
+)
 @click.option(
     "--method",
     type=click.Choice(METHODS, case_sensitive=False),
@@ -91,9 +95,15 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
         **{name: options.pop(name) for name in Request._fields[:-1]}, matching=options
     )
     with run(request) as findings:
-        if request.output != "-":
+        if _prints_results(request.output):
             print_findings(findings, output_format)
     print_summary(findings)
     if any(each.failed for each in findings.skipped):
         return FAILED
     return NO_MATCH if fail_on_duplicates and len(findings.edges.match) else DONE
+
+
+def _prints_results(output: str | None) -> bool:
+    """With --output that file is the result, and the groups are listed only on request."""
+    source = click.get_current_context().get_parameter_source("output_format")
+    return output is None or (output != "-" and source is not click.core.ParameterSource.DEFAULT)

@@ -1,5 +1,6 @@
 """The `fuzzyhash` command: finds the subcommand, and turns failures into one line and exit 2."""
 
+import gc
 import os
 import signal
 import sys
@@ -47,6 +48,7 @@ def fuzzyhash() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # commands make many small objects, and next to no cycles
     try:
         status = fuzzyhash.main(prog_name="fuzzyhash", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -16,6 +16,8 @@ DONE, NO_MATCH, FAILED, TOO_LITTLE = range(4)
 def printable(text: object) -> str:
     """Escape whatever would act on a terminal or cannot be written to one."""
     text = str(text)
+    if text.isascii() and text.isprintable():
+        return text
     if not text.isprintable():
         text = "".join(each if each.isprintable() else _escape(each) for each in text)
     encoding = sys.stdout.encoding or "utf-8"
@@ -39,11 +41,13 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def readable_size(size: float) -> str:
-    for unit in ("B", "kB", "MB", "GB", "TB"):
+    if size < 999.5:
+        return f"{size:.0f} B"
+    for unit in ("kB", "MB", "GB", "TB"):
+        size /= 1000
         if size < 999.5 or unit == "TB":
             break
-        size /= 1000
-    return f"{size:.{int(unit != 'B' and size < 99.95)}f} {unit}"
+    return f"{size:.1f} {unit}" if size < 99.95 else f"{size:.0f} {unit}"
 
 
 def note(message: str) -> None:

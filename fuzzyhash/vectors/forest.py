@@ -13,8 +13,8 @@ from typing import ClassVar
 import numpy as np
 
 from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.vectors.forest_probing import ForestSearcher, PlaneChooser
 from fuzzyhash.vectors.kind import Kind, Parts, Training
-from fuzzyhash.vectors.probing import ForestSearcher, PlaneChooser
 from fuzzyhash.vectors.space import Floats
 
 

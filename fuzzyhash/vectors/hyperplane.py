@@ -3,6 +3,9 @@
 In each table a row's key is the side on which it lies of several random planes through the mean. A
 query visits its own bucket in every table, and then those that flipping its least certain bits
 leads to, the likeliest first across all tables. Nothing is learned but the sketch.
+
+Where that would take more than a probe for every 128 rows, it is cheaper to compare the query's
+signs with those of every row, and take the rows that agree most.
 """
 
 from dataclasses import dataclass
@@ -11,8 +14,8 @@ from typing import ClassVar
 import numpy as np
 
 from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.vectors.hyperplane_probing import MAX_BITS, HyperplaneSearcher
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
-from fuzzyhash.vectors.probing import MAX_BITS, HyperplaneSearcher
 
 
 @dataclass(frozen=True)

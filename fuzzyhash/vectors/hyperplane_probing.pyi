@@ -1,0 +1,5 @@
+from fuzzyhash.vectors.searcher import Searcher
+
+MAX_BITS: int
+
+class HyperplaneSearcher(Searcher): ...

@@ -110,7 +110,8 @@ class _Kinds(dict[int, str]):
         elif unicodedata.category(character)[0] == "M":
             kind = "m"
         else:
-            kind = "a" if GAP in describe(character, words=True)[0] else "w"
+            _, word_form, _, _ = describe(character)
+            kind = "a" if GAP in word_form else "w"
         self[code] = kind
         return kind
 

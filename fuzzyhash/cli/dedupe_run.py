@@ -11,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, open_corpus
 from fuzzyhash.cli.terminal import counted, note, progress_bar
+from fuzzyhash.duplicates.common import most_occurrences
 from fuzzyhash.duplicates.findings import Findings, findings_of
 from fuzzyhash.duplicates.pipeline import find_duplicates
 from fuzzyhash.duplicates.resources import Resources
@@ -137,6 +138,13 @@ def _find(
         check_output(new, request.output, [file.path for file in reference_files])
         target = request.output if request.output == "-" else os.path.abspath(request.output)
         write_without = partial(write_records, new, path=target)
+
+    share, count = settings.ignore_common, len(corpus.sizes)
+    if share is not None and count > 1 and most_occurrences(share, count) < 2:
+        note(
+            f"--ignore-common {share:g} leaves out all that any two of these {count} documents "
+            "share, so only exact copies can match: raise it"
+        )
 
     ages = np.array([file.modified_ns for file in reference_files + files], np.int64)
     with progress_bar() as progress:

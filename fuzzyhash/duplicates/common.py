@@ -21,11 +21,16 @@ from fuzzyhash.sources.corpus import Corpus
 MOST_COUNTERS = 1 << 22
 
 
+def most_occurrences(share: float, documents: int) -> int:
+    """In how many documents a shingle may stand and not be common."""
+    return int(share * documents + 1e-9)
+
+
 def common_shingles(job: Job, corpus: Corpus) -> bytes:
     """Their packed hashes; none if the settings do not ask to ignore any."""
     if job.settings.ignore_common is None or not len(corpus.sizes):
         return b""
-    limit = int(job.settings.ignore_common * len(corpus.sizes) + 1e-9)
+    limit = most_occurrences(job.settings.ignore_common, len(corpus.sizes))
     counters = min(MOST_COUNTERS, int(corpus.sizes.sum()) + 1)
     # Few and large parts, since each result may be as large as the counters.
     parts = job.cut(corpus.sizes, scale=16)

@@ -25,7 +25,9 @@ def shared_buckets(
     shares = 1 + len(eligible) * SORTING_BYTES // job.task_memory
     packed = np.packbits(eligible)
     tasks = (
-        Task(f"{column}-{share}-of-{shares}", 1, sort_share, (survey, column, packed, share, shares))
+        Task(
+            f"{column}-{share}-of-{shares}", 1, sort_share, (survey, column, packed, share, shares)
+        )
         for column in columns
         for share in range(shares)
     )

@@ -60,9 +60,7 @@ def workspace(
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _compare(
-    path: Path, wanted: dict[str, Any]
-) -> Found:
+def _compare(path: Path, wanted: dict[str, Any]) -> Found:
     try:
         stored = json.loads(path.read_bytes())
         if not path.with_name("results").is_dir():

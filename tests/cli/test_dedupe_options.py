@@ -169,3 +169,12 @@ def test_compare_shows_the_words_that_differ(cli, here):
 def test_refusals_name_the_cause(cli, here, arguments, cause):
     done = cli("dedupe", *arguments.split(), cwd=here)
     assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True), done.stderr
+
+
+def test_a_share_that_no_pair_can_pass_is_named(cli, here):
+    low, enough = (
+        cli("dedupe", "docs", "--ignore-common", share, cwd=here) for share in (0.1, 0.3)
+    )
+    assert "only exact copies can match" in low.stderr
+    assert "only exact copies can match" not in enough.stderr
+    assert "green-tea-old.md" in enough.stdout

@@ -1,5 +1,6 @@
 """What every command needs to talk to a person: safe text, messages, progress, exit statuses."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,6 +70,8 @@ def progress_bar() -> Iterator[Progress]:
     from tqdm import tqdm
 
     bars: dict[str, tqdm[Any]] = {}
+    # The terminal's echo of Ctrl-C must fit on the bar's line, or the bar is not wiped.
+    width = max(0, os.get_terminal_size(sys.stderr.fileno()).columns - 3)
 
     def close() -> None:
         while bars:
@@ -77,7 +80,9 @@ def progress_bar() -> Iterator[Progress]:
     def show(stage: str, done: int, total: int | None) -> None:
         if stage not in bars:
             close()
-            bars[stage] = tqdm(desc=stage, total=total, unit="", leave=False, delay=0.2)
+            bars[stage] = tqdm(
+                desc=stage, total=total, unit="", leave=False, delay=0.2, ncols=width
+            )
         bars[stage].update(done - bars[stage].n)
 
     try:

@@ -1,4 +1,4 @@
-"""The folder that a spilled run works in. A killed run leaves it, and the same run resumes there."""
+"""The folder that a spilled run works in. A killed run leaves it, and resumes there."""
 
 import json
 import os

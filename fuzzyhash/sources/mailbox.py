@@ -3,19 +3,23 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, contextmanager, suppress
 from email.message import Message
 from functools import cache
+from io import BufferedReader
 from itertools import chain
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
 from fuzzyhash.sources import mail
 from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
+from fuzzyhash.sources.compression import MAGIC_BYTES, codec_of
+from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, unreadable, walk
 
 LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its attachments
+_HTML_HEADER = b"MIME-Version: 1.0\nContent-Type: text/html; charset=utf-8\n\n"
 
 
 def read_message(message: object) -> mail.Body:
@@ -61,11 +65,50 @@ class Mailboxes:
     def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
         for path in self.paths:
             try:
-                piped = path == STANDARD_INPUT
-                with nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as file:
+                with _unpacked(path) as file:
                     yield from self._split(path, file)
+            except DamagedError as error:
+                self.skipped.append(Skipped(path, str(error), failed=True))
             except OSError as error:
                 self.skipped.append(unreadable(path, error))
+
+
+@contextmanager
+def _unpacked(path: str) -> Iterator[BinaryIO]:
+    """The file, or a temporary one with what is compressed in it."""
+    with ExitStack() as stack:
+        file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        codec = codec_of(cast(BufferedReader, file).peek(MAGIC_BYTES))
+        if codec is None:
+            yield file
+            return
+
+        from shutil import copyfileobj  # a check of one plain message starts without these
+        from tempfile import TemporaryFile
+
+        packed, plain = file, stack.enter_context(TemporaryFile())
+        if not file.seekable():  # the limit on unpacking needs a position
+            packed = stack.enter_context(TemporaryFile())
+            copyfileobj(file, packed)
+            packed.seek(0)
+        plain.writelines(codec.unpack(packed, path))
+        plain.seek(0)
+        yield plain
+
+
+def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:
+    """A file that is not mail: the text inside its format, if it has one."""
+    from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
+    from fuzzyhash.sources.text import decode
+
+    kind = kind_of(path, top)
+    if kind == "HTML":  # as the body of a mail, so that its links count too
+        return _HTML_HEADER + decode(top).encode()
+    if kind in ("PDF", "DOCX"):
+        with suppress(DamagedError):  # then it has too little content, as a picture has
+            return extract(kind, path, top + rest.read(MAX_EXTRACTED))
+        return ""
+    return top
 
 
 def _is_maildir(folder: str) -> bool:
@@ -87,9 +130,10 @@ def _lines(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
 def _messages(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
     top = file.read(LONGEST)
     if not mail.is_mbox(top):
+        message = top if mail.is_mail(top, likely=True) else _document(path, top, file)
         while path == STANDARD_INPUT and file.read(LONGEST):
             pass  # a mail server takes a pipe that is closed early for a failed delivery
-        yield path, top
+        yield path, message
         return
     top += file.read() if top.startswith(BYTE_ORDER_MARKS) else file.readline()
     messages = mail.split_mbox(chain(mail.from_first_line(top).splitlines(keepends=True), file))

@@ -1,7 +1,6 @@
 """`fuzzyhash hash`: print the digest of each file."""
 
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,14 +9,9 @@ from fuzzyhash.cli.options import format_option, threads_option, walk_options
 from fuzzyhash.cli.terminal import DONE, FAILED, TOO_LITTLE, complain, printable
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, scheme_for
-from fuzzyhash.errors import InputError, NoDigestError
-from fuzzyhash.parallel import map_threads
-from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import list_header, list_line
-from fuzzyhash.sources.walk import File, Skipped, unreadable, walk
-
-BATCH_BYTES = 1 << 20  # a thread takes small files several at a time
-BATCH_FILES = 64
+from fuzzyhash.sources.walk import Skipped, walk
 
 
 @click.command()
@@ -32,7 +26,7 @@ BATCH_FILES = 64
 @click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
 @click.option("--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits.")
 @click.option("--seed", type=int, metavar="N", help="MinHash and SimHash: picks the hashing.")
-@format_option("list", "legacy", "json")
+@format_option("list", "t1", "json")
 @walk_options
 @threads_option
 def command(
@@ -48,8 +42,8 @@ def command(
     """Print the digests of files and folders.
 
     A PATH of - is standard input. The tlsh and ssdeep commands read the output as a list of their
-    own; tlsh 3, which Debian 12 ships, needs --format legacy. Exits with 2 if a file could not be
-    read, and with 3 if none had a digest.
+    own. --format t1 starts TLSH digests with T1, as tlsh 4 does. Exits with 2 if a file could not
+    be read, and with 3 if none had a digest.
 
     \b
     Example:
@@ -58,20 +52,16 @@ def command(
     options = {name: value for name, value in settings.items() if value is not None}
     scheme_for(method, str, options)  # refuses bad options before any file is read
     found = walk(paths, include=include, exclude=exclude, hidden=hidden)
-
-    def digest_batch(batch: list[str]) -> list[tuple[str, Digest | Skipped]]:
-        return [(path, _digest(path, method, options)) for path in batch]
-
+    digests = digest_files((file[:2] for file in found.files), method, options, threads)
     printed = 0
-    for batch in map_threads(digest_batch, _batches(found.files), threads):
-        for path, outcome in batch:
-            if isinstance(outcome, Skipped):
-                found.skipped.append(outcome)
-                continue
-            if not printed and output_format != "json" and (header := list_header(method)):
-                print(header)
-            print(_line(path, outcome, output_format))
-            printed += 1
+    for file, outcome in zip(found.files, digests, strict=True):
+        if isinstance(outcome, Skipped):
+            found.skipped.append(outcome)
+            continue
+        if not printed and output_format != "json" and (header := list_header(method)):
+            print(header)
+        sys.stdout.write(_line(file.path, outcome, output_format) + "\n")
+        printed += 1
     sys.stdout.flush()
     for skipped in found.skipped:
         complain(f"{skipped.id}: {skipped.reason}")
@@ -82,32 +72,9 @@ def command(
     return DONE if printed else TOO_LITTLE
 
 
-def _batches(files: list[File]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for file in files:
-        batch.append(file.path)
-        size += file.size
-        if size >= BATCH_BYTES or len(batch) == BATCH_FILES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _digest(path: str, method: str, options: dict[str, Any]) -> Digest | Skipped:
-    try:
-        return digest_file(path, method, **options)
-    except NoDigestError as error:
-        return Skipped(path, f"no digest: {error}")
-    except InputError as error:
-        return Skipped(path, str(error), failed=True)
-    except OSError as error:
-        return unreadable(path, error)
-
-
 def _line(path: str, digest: Digest, output_format: str) -> str:
     if output_format != "json":
-        return list_line(printable(path), digest, legacy=output_format == "legacy")
+        return list_line(printable(path), digest, legacy=output_format != "t1")
     import json
 
     return json.dumps({"id": path, "digest": str(digest)})

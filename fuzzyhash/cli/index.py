@@ -30,9 +30,10 @@ from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.search.entries import is_unwritten
 from fuzzyhash.search.file import FORMAT
-from fuzzyhash.search.folders import Added, digest_files, files_under, require_addable
+from fuzzyhash.search.folders import Added, files_under, require_addable
 from fuzzyhash.search.index import Index
 from fuzzyhash.search.lists import add_listed
+from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import read_list
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
 
@@ -168,7 +169,8 @@ def query(
         found = files_under(paths, database, **filters)
         skipped += found.skipped
         names = [file.path for file in found.files]
-        digests = digest_files(names, index.method, index.options, threads)
+        sized = [(file.path, file.size) for file in found.files]
+        digests = digest_files(sized, index.method, index.options, threads)
         with progress_bar() as progress:
             for done, (name, digest) in enumerate(zip(names, digests, strict=True), 1):
                 if isinstance(digest, Skipped):

@@ -6,21 +6,19 @@ tells that two spellings of a path are one file, and that one spelling from two 
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fuzzyhash.digests.digest import Digest
-from fuzzyhash.errors import InputError, NoDigestError
-from fuzzyhash.parallel import map_threads
+from fuzzyhash.errors import InputError
 from fuzzyhash.progress import Progress
 from fuzzyhash.search.entries import Entries
 from fuzzyhash.search.intake import Intake
-from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, Walk, unreadable, walk
 
 Path = str | os.PathLike[str]
-FILES_PER_TASK = 32
 SAVE_EVERY = 10.0  # seconds of reading that an interruption may cost
 
 
@@ -35,6 +33,7 @@ class Added:
 
 class Change(NamedTuple):
     path: str
+    size: int
     id: str
     stamp: bytes
     known: bool
@@ -58,26 +57,6 @@ def files_under(paths: Iterable[Path], database: Path | None, **filters: Any) ->
     return found
 
 
-def digest_files(
-    paths: Sequence[str], method: str, options: Mapping[str, Any], threads: int | None
-) -> Iterator[Digest | Skipped]:
-    def digest(path: str) -> Digest | Skipped:
-        try:
-            return digest_file(path, method=method, **options)
-        except NoDigestError as error:
-            return Skipped(path, str(error))
-        except InputError as error:  # too long, or no longer a regular file
-            return Skipped(path, str(error), failed=True)
-        except OSError as error:
-            return unreadable(path, error)
-
-    def digest_some(start: int) -> list[Digest | Skipped]:
-        return [digest(path) for path in paths[start : start + FILES_PER_TASK]]
-
-    for digests in map_threads(digest_some, range(0, len(paths), FILES_PER_TASK), threads):
-        yield from digests
-
-
 def ids_under(stamps: Mapping[Any, bytes], roots: Iterable[Path]) -> list[Any]:
     separator = os.fsencode(os.sep)
     folders = tuple(_locate(root).rstrip(separator) + separator for root in roots)
@@ -95,8 +74,8 @@ class Update:
     def run(self, found: Walk, pruned: Iterable[Path], threads: int, progress: Progress) -> Added:
         self._result.skipped += found.skipped
         changes = list(self._changes(file.path for file in found.files))
-        paths = [change.path for change in changes]
-        digests = digest_files(paths, self._intake.method, self._intake.options, threads)
+        files = [(change.path, change.size) for change in changes]
+        digests = digest_files(files, self._intake.method, self._intake.options, threads)
         waiting: list[tuple[Change, Digest]] = []
         saved = time.monotonic()
         for done, (change, digest) in enumerate(zip(changes, digests, strict=True), 1):
@@ -131,7 +110,7 @@ class Update:
             if self._stamps.get(id) == stamp:
                 self._result.unchanged += 1
             else:
-                yield Change(path, id, stamp, id in self._stamps)
+                yield Change(path, status.st_size, id, stamp, id in self._stamps)
                 self._stamps[id] = stamp
 
     def _save(self, waiting: list[tuple[Change, Digest]]) -> None:

@@ -3,12 +3,15 @@
 import os
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
+from fuzzyhash.features.shingle import Content
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
@@ -32,17 +35,40 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
             raise InputError(f"{name} is not a regular file")
         scheme.require_length(status.st_size)
 
-    if shingle := scheme.settings.get("shingle"):
-        if not scheme.reads_text and not shingle.startswith("bytes:"):
-            raise OptionError(f"a file holds text or bytes, so it has no digest of {shingle}")
-        from fuzzyhash.sources.files import read_document  # the byte digests start without it
-
-        document = read_document(name, raw=not scheme.reads_text)
-        return digest_content(document.content, method, options)
+    if reads_documents(scheme):
+        with _content(name, raw=not scheme.reads_text) as content:
+            return digest_content(content, method, options)
     if name == STANDARD_INPUT:
         return _digest_bytes(sys.stdin.buffer, scheme)
     with open(name, "rb", buffering=0) as file:
         return _digest_bytes(file, scheme)
+
+
+def reads_documents(scheme: Scheme) -> bool:
+    """Whether a file is shingled. Refuses shingles that no file has, such as a user's tokens."""
+    shingle = scheme.settings.get("shingle")
+    if shingle and not scheme.reads_text and not shingle.startswith("bytes:"):
+        raise OptionError(f"a file holds text or bytes, so it has no digest of {shingle}")
+    return bool(shingle)
+
+
+@contextmanager
+def _content(name: str, raw: bool) -> Iterator[Content]:
+    from fuzzyhash.sources import files  # the byte digests start without it
+
+    if name != STANDARD_INPUT:
+        yield files.read_document(name, raw=raw).content
+    elif len(top := sys.stdin.buffer.read(files.LARGE + 1)) <= files.LARGE:
+        yield files.document_from(name, top, raw=raw).content
+    else:  # a long document is read more than once, and a pipe cannot be
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            with open(os.path.join(folder, "input"), "wb") as copy:
+                copy.write(top)
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            yield files.read_document(copy.name, raw=raw).content
 
 
 def _digest_bytes(file: BinaryIO, scheme: Scheme) -> Digest:

@@ -28,9 +28,9 @@ def reference(*command, cwd):
 
 
 def test_tlsh_takes_our_list(run, corpora, tmp_path):
-    ours = run("hash", "binary", "--method", "tlsh", "--format", "legacy").stdout
+    ours = run("hash", "binary", "--method", "tlsh").stdout
     assert ours == reference("tlsh", "-r", "binary", cwd=corpora).replace("T1", "")
-    current = run("hash", "binary", "--method", "tlsh").stdout
+    current = run("hash", "binary", "--method", "tlsh", "--format", "t1").stdout
     assert current.splitlines() == ["T1" + line for line in ours.splitlines()]
     (tmp_path / "list").write_text(ours)
     found = reference(
@@ -55,6 +55,23 @@ def test_hash_reads_standard_input(run, corpora, method):
         0,
         f"{fh.digest_file(corpora / BACKUPS, method)}\t-\n",
     )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_batches_give_the_digest_of_each_file_alone(run, corpora, method):
+    done = run("hash", "docs", "binary", "formats/essay", "--method", method, "--format", "json")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(rows) > 20
+    for row in rows:
+        assert row["digest"] == str(fh.digest_file(corpora / row["id"], method))
+
+
+def test_long_standard_input_is_digested_as_a_file_is(corpora, monkeypatch):
+    expected = fh.digest_file(corpora / BACKUPS)
+    monkeypatch.setattr("fuzzyhash.sources.files.LARGE", 100)
+    with open(corpora / BACKUPS) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        assert fh.digest_file("-") == expected
 
 
 def test_hash_keeps_odd_names_harmless(cli, tmp_path):

@@ -7,6 +7,7 @@ import os
 import pytest
 
 import fuzzyhash as fh
+from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import SSDEEP_HEADER
 
 
@@ -35,9 +36,9 @@ def test_adding_a_folder_again_reads_only_what_changed(make_index, docs, monkeyp
     (docs / "b.txt").write_text("")
     read = []
     monkeypatch.setattr(
-        "fuzzyhash.search.folders.digest_file",
-        lambda path, **options: (
-            read.append(os.path.basename(path)) or fh.digest_file(path, **options)
+        "fuzzyhash.search.folders.digest_files",
+        lambda files, *rest: (
+            read.extend(os.path.basename(path) for path, _ in files) or digest_files(files, *rest)
         ),
     )
     assert counts(index.add_files([docs, "./docs"])) == (0, 1, 1, 1)

@@ -3,19 +3,18 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import nullcontext, suppress
 from email.message import Message
 from functools import cache
-from io import BufferedReader
 from itertools import chain
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
 from fuzzyhash.sources import mail
 from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
-from fuzzyhash.sources.compression import MAGIC_BYTES, codec_of
 from fuzzyhash.sources.failures import DamagedError
+from fuzzyhash.sources.unpacked import unpacked
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, unreadable, walk
 
 LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its attachments
@@ -65,35 +64,16 @@ class Mailboxes:
     def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
         for path in self.paths:
             try:
-                with _unpacked(path) as file:
+                piped = path == STANDARD_INPUT
+                with (
+                    nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as stored,
+                    unpacked(stored, path) as file,
+                ):
                     yield from self._split(path, file)
             except DamagedError as error:
                 self.skipped.append(Skipped(path, str(error), failed=True))
             except OSError as error:
                 self.skipped.append(unreadable(path, error))
-
-
-@contextmanager
-def _unpacked(path: str) -> Iterator[BinaryIO]:
-    """The file, or a temporary one with what is compressed in it."""
-    with ExitStack() as stack:
-        file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-        codec = codec_of(cast(BufferedReader, file).peek(MAGIC_BYTES))
-        if codec is None:
-            yield file
-            return
-
-        from shutil import copyfileobj  # a check of one plain message starts without these
-        from tempfile import TemporaryFile
-
-        packed, plain = file, stack.enter_context(TemporaryFile())
-        if not file.seekable():  # the limit on unpacking needs a position
-            packed = stack.enter_context(TemporaryFile())
-            copyfileobj(file, packed)
-            packed.seek(0)
-        plain.writelines(codec.unpack(packed, path))
-        plain.seek(0)
-        yield plain
 
 
 def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:

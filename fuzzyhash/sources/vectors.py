@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.files import open_file
 from fuzzyhash.sources.number_table import LABEL_NAMES, column_number, read_table
 from fuzzyhash.sources.text import decode, is_text
+from fuzzyhash.sources.unpacked import unpacked
 
 _NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")
 
@@ -29,7 +31,7 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
     an .npz, or a column by its heading, by its number from 1, or as "first" or "last".
     """
     try:
-        with open_file(path) as file:
+        with open_file(path) as stored, unpacked(stored, path) as file:
             is_numpy = file.read(6).startswith(_NUMPY_MARKS)
             file.seek(0)
             vectors = (
@@ -37,7 +39,7 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
             )
         if not vectors.rows.size:
             raise InputError("it holds no vectors")
-    except InputError as error:
+    except (InputError, DamagedError) as error:
         raise InputError(f"{path}: {error}") from None
     return vectors
 

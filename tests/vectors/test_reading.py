@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -75,3 +77,10 @@ def test_numpy_files(tmp_path):
     np.save(objects, np.array([{}]))
     with pytest.raises(InputError, match="unsafe"):
         read_vectors(objects)
+
+
+def test_a_compressed_table_is_read(tmp_path):
+    packed = gzip.compress(b"0.5,-1.25,3\n4,5.5,600\n")
+    assert read(tmp_path, packed).rows.tolist() == ROWS
+    with pytest.raises(InputError, match="damaged gzip"):
+        read(tmp_path, packed[:-12])

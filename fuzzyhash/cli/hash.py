@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from fuzzyhash.cli.options import format_option, threads_option, walk_options
+from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import DONE, FAILED, TOO_LITTLE, complain, printable
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, scheme_for
@@ -63,11 +64,9 @@ def command(
         sys.stdout.write(_line(file.path, outcome, output_format) + "\n")
         printed += 1
     sys.stdout.flush()
-    for skipped in found.skipped:
-        complain(f"{skipped.id}: {skipped.reason}")
     if not found.files and not found.skipped:
         complain("no files to read")
-    if any(skipped.failed for skipped in found.skipped):
+    if report_skipped(found.skipped):
         return FAILED
     return DONE if printed else TOO_LITTLE
 

@@ -4,12 +4,13 @@ import csv
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from fuzzyhash.cli.options import Command, format_option, threads_option, walk_options
+from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
     FAILED,
@@ -124,7 +125,7 @@ def add(
             add_listed(index, listed, result)
         total = len(index)
     result.skipped += skipped
-    failed = _report_skipped(result.skipped)
+    failed = report_skipped(result.skipped)
     note(f"{_tally(result)}; {database} holds {_entries(total)}")
     return FAILED if failed else DONE
 
@@ -195,7 +196,7 @@ def query(
     else:
         rows = ((name, match.id, match) for name, matches in queries for match in matches)
         _print_rows(("query", "match"), rows, output_format)
-    failed = _report_skipped(skipped)
+    failed = report_skipped(skipped)
     note(f"{sum(map(bool, answers)):,} of {counted(len(answers), 'input')} matched")
     if failed:
         return FAILED
@@ -292,12 +293,6 @@ def _settings_to_hold(digest: Digest, given: dict[str, Any]) -> dict[str, Any]:
     if given["method"] not in (None, digest.method):
         raise InputError(f"the list holds {digest.method} digests, not {given['method']}")
     return {**implied, **{name: value for name, value in given.items() if value is not None}}
-
-
-def _report_skipped(skipped: Sequence[Skipped]) -> bool:
-    for each in skipped:
-        (complain if each.failed else note)(f"skipped {each.id}: {each.reason}")
-    return any(each.failed for each in skipped)
 
 
 def _tally(result: Added) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 
 from fuzzyhash.cli.options import format_option
+from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
     FAILED,
@@ -166,6 +167,4 @@ def _describe(database: str, spam_filter: SpamFilter) -> None:
 def _status(otherwise: int, *sources: Mailboxes) -> int:
     """Report what was skipped. An input that could not be read makes the run a failure."""
     skipped = [each for mailboxes in sources for each in mailboxes.skipped]
-    for each in skipped:
-        complain(f"{each.id}: {each.reason}")
-    return FAILED if any(each.failed for each in skipped) else otherwise
+    return FAILED if report_skipped(skipped) else otherwise

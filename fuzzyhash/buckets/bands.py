@@ -1,9 +1,9 @@
 """The choice of b×r: how a MinHash signature is cut into bands for a threshold.
 
-Two sets of similarity s agree in a band of r rows with probability sʳ, so they share at least one of
-b buckets with probability 1 − (1 − sʳ)ᵇ. The usual choice puts the steep part of that curve at the
-threshold, which misses half of the pairs there. Ours puts the top of it there, and takes as many
-rows as still fit, since more rows mean fewer candidates to check.
+Two sets of similarity s agree in a band of r rows with probability sʳ, so they share at least one
+of b buckets with probability 1 − (1 − sʳ)ᵇ. The usual choice puts the steep part of that curve at
+the threshold, which misses half of the pairs there. Ours puts the top of it there, and takes as
+many rows as still fit, since more rows mean fewer candidates to check.
 """
 
 import math

@@ -126,9 +126,16 @@ def test_smallest_inputs(texts, groups):
 
 def test_one_changed_character_in_many_scripts():
     chance, texts = random.Random(0), []
-    for first, last, gap in [(0x628, 0x63A, " "), (0x4E00, 0x5200, ""), (0xE01, 0xE2E, ""), (0x915, 0x928, " ")]:  # fmt: skip
+    for first, last, gap in [
+        (0x628, 0x63A, " "),
+        (0x4E00, 0x5200, ""),
+        (0xE01, 0xE2E, ""),
+        (0x915, 0x928, " "),
+    ]:
         letters = [chr(code) for code in range(first, last)]
-        paragraphs = [gap.join("".join(chance.choices(letters, k=4)) for _ in range(40)) for _ in range(5)]  # fmt: skip
+        paragraphs = [
+            gap.join("".join(chance.choices(letters, k=4)) for _ in range(40)) for _ in range(5)
+        ]
         texts += [*paragraphs, paragraphs[0][:51] + chr(last) + paragraphs[0][52:]]
     assert [pair[:2] for pair in fh.pairs(texts)] == [(0, 5), (6, 11), (12, 17), (18, 23)]
 
@@ -220,7 +227,9 @@ def test_containment_equals_brute_force(threshold):
     texts += [f"{writer.text(10_000)} {texts[0]} {writer.text(10_000)}"]
     sets = [set(truth.shingles(text)) for text in texts]
     order = sorted(range(len(texts)), key=lambda i: -len(sets[i]))
-    shares = {(a, b): len(sets[a] & sets[b]) / len(sets[a]) for b, a in itertools.combinations(order, 2)}  # fmt: skip
+    shares = {
+        (a, b): len(sets[a] & sets[b]) / len(sets[a]) for b, a in itertools.combinations(order, 2)
+    }
     expected = {pair: share for pair, share in shares.items() if share >= threshold}
     found = scores(fh.pairs(texts, threshold=threshold, containment=True))
     assert {frozenset(pair): share for pair, share in found.items()} == {
@@ -238,7 +247,9 @@ def test_common_shingles_are_left_out_of_the_scores():
     sets = [set(truth.shingles(text)) for text in texts]
     counts = Counter(itertools.chain(*sets))
     sets = [{each for each in shingles if counts[each] <= 0.2 * len(texts)} for shingles in sets]
-    expected = {(a, b): truth.jaccard(sets[a], sets[b]) for a, b in itertools.combinations(range(91), 2)}  # fmt: skip
+    expected = {
+        (a, b): truth.jaccard(sets[a], sets[b]) for a, b in itertools.combinations(range(91), 2)
+    }
     found = fh.pairs(texts, threshold=0.6, ignore_common=0.2, **SURE)
     assert scores(found) == {pair: score for pair, score in expected.items() if score >= 0.6}
     assert 0 < len(found) <= 90 < len(fh.pairs(texts, threshold=0.6))

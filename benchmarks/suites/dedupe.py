@@ -75,7 +75,9 @@ def _library(title: str, texts: list[str], threshold: float, width: int, **optio
         "fh.dedupe": lambda: fh.dedupe(texts, **settings) and None,
         **{name: partial(peer, texts, threshold, width) for name, peer in PEERS.items()},
     }
-    race(f"{title} at {threshold}, one thread", rivals, amount=megabytes(texts), unit="MB", **options)
+    race(
+        f"{title} at {threshold}, one thread", rivals, amount=megabytes(texts), unit="MB", **options
+    )
 
 
 def library() -> None:

@@ -97,7 +97,7 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
     with run(request) as findings:
         if _prints_results(request.output):
             print_findings(findings, output_format)
-    print_summary(findings)
+        print_summary(findings)
     if any(each.failed for each in findings.skipped):
         return FAILED
     return NO_MATCH if fail_on_duplicates and len(findings.edges.match) else DONE

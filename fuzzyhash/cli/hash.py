@@ -27,7 +27,7 @@ from fuzzyhash.sources.walk import Skipped, walk
 @click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
 @click.option("--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits.")
 @click.option("--seed", type=int, metavar="N", help="MinHash and SimHash: picks the hashing.")
-@format_option("list", "t1", "json")
+@format_option("list", "legacy", "json")
 @walk_options
 @threads_option
 def command(
@@ -43,7 +43,7 @@ def command(
     """Print the digests of files and folders.
 
     A PATH of - is standard input. The tlsh and ssdeep commands read the output as a list of their
-    own. --format t1 starts TLSH digests with T1, as tlsh 4 does. Exits with 2 if a file could not
+    own. --format legacy leaves out T1, for tlsh before 4. Exits with 2 if a file could not
     be read, and with 3 if none had a digest.
 
     \b
@@ -73,7 +73,7 @@ def command(
 
 def _line(path: str, digest: Digest, output_format: str) -> str:
     if output_format != "json":
-        return list_line(printable(path), digest, legacy=output_format != "t1")
+        return list_line(printable(path), digest, legacy=output_format == "legacy")
     import json
 
     return json.dumps({"id": path, "digest": str(digest)})

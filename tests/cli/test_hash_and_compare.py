@@ -28,9 +28,9 @@ def reference(*command, cwd):
 
 
 def test_tlsh_takes_our_list(run, corpora, tmp_path):
-    ours = run("hash", "binary", "--method", "tlsh").stdout
+    ours = run("hash", "binary", "--method", "tlsh", "--format", "legacy").stdout
     assert ours == reference("tlsh", "-r", "binary", cwd=corpora).replace("T1", "")
-    current = run("hash", "binary", "--method", "tlsh", "--format", "t1").stdout
+    current = run("hash", "binary", "--method", "tlsh").stdout
     assert current.splitlines() == ["T1" + line for line in ours.splitlines()]
     (tmp_path / "list").write_text(ours)
     found = reference(

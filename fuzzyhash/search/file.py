@@ -103,7 +103,7 @@ class FileEntries:
                 return None
             number, place = divmod(row, self._block_rows)
             block = self._block(number)
-        if place >= len(block.kinds) or not block.kinds[place]:
+        if place >= len(block.kinds) or not 0 < block.kinds[place] <= len(self._intake.schemes):
             raise self._database.damaged(f"row {row} has no digest")
         return self._intake.schemes[block.kinds[place] - 1].unpack(block.digests[self._span(place)])
 

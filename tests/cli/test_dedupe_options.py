@@ -86,6 +86,7 @@ def test_pairs_against_references_leave_out_only_pairs_of_references(report):
     assert pairs("--against", inside[0], "--against", inside[1]) == expected < pairs()
 
 
+@pytest.mark.unsanitized
 def test_one_document_in_every_format_is_one_group(report):
     pytest.importorskip("pypdfium2")
     [group] = report("formats/essay")["groups"]

@@ -107,6 +107,7 @@ def test_the_shell_recipe(recipe, mail, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("procmail"), reason="procmail is not installed")
+@pytest.mark.unsanitized
 def test_the_procmail_recipe(recipe, mail, tmp_path):
     variables = recipe("# ~/.procmailrc")
     (tmp_path / "Maildir").mkdir()

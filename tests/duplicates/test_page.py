@@ -9,6 +9,8 @@ from fuzzyhash.duplicates import page
 from fuzzyhash.duplicates.page import write_page
 from tests.reports import report_of
 
+pytestmark = pytest.mark.unsanitized
+
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='x'\">&amp;$data"
 
 

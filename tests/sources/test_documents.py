@@ -15,6 +15,8 @@ from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.sources import compression, files
 from fuzzyhash.sources.files import fingerprint_file, read_document
 
+pytestmark = pytest.mark.unsanitized
+
 zstd = import_module(compression.CODECS[-1].module)
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 NEEDS = {"pdf": "pypdfium2", "docx": "docx"}

@@ -106,7 +106,10 @@ def _checked_labels(y: ArrayLike, count: int) -> NDArray[Any]:
 
 def _winners(votes: NDArray[np.intp]) -> NDArray[np.intp]:
     rows = np.arange(len(votes))
-    ballots = (votes * len(votes) + rows[:, None]).ravel()  # one number for a class in a row
-    _, ballot, tallies = np.unique(ballots, return_inverse=True, return_counts=True)
-    nearest_of_most: NDArray[np.intp] = tallies[ballot].reshape(votes.shape).argmax(axis=1)
+    nearest_of_most = np.empty(len(votes), np.intp)
+    step = max(1, (1 << 18) // (int(votes.max(initial=0)) + 1))  # bounds the table of tallies
+    for start in range(0, len(votes), step):
+        some = votes[start : start + step]
+        ballots = some * len(some) + rows[: len(some), None]  # one number for a class in a row
+        nearest_of_most[start : start + step] = np.bincount(ballots.ravel())[ballots].argmax(axis=1)
     return votes[rows, nearest_of_most]

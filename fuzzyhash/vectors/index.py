@@ -96,7 +96,8 @@ class VectorIndex:
         """
         if type(k) is not int or not 0 < k <= MAX_EFFORT:
             k = checked_effort("k", k)
-        k = min(k, self._count)
+        if k > self._count:
+            k = self._count
         tuned_probes, tuned_rerank = self.tuning.effort(k)
         probes = tuned_probes if probes is None else checked_effort("probes", probes)
         rerank = tuned_rerank if rerank is None else checked_effort("rerank", rerank)
@@ -203,7 +204,7 @@ class VectorIndex:
     ) -> Neighbours:
         search = self._searcher.search
         if rows.ndim == 1 or len(rows) < LEAST_BATCH or not k:
-            if threads is not None:
+            if threads not in (None, 1):
                 thread_count(threads)
             return search(rows, k, limit, probes, rerank, self._cosine)[:2]
         share = -(-len(rows) // thread_count(threads))

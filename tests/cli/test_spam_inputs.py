@@ -22,6 +22,7 @@ def test_a_cut_compressed_mailbox_is_an_error(cli, corpora, tmp_path):
     assert "damaged gzip" in done.stderr
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("suffix", ["html", "pdf", "docx", "txt.gz"])
 def test_a_document_is_read_by_its_text(cli, corpora, tmp_path, suffix):
     essay, database = corpora / "formats/essay", tmp_path / "db"

@@ -32,6 +32,15 @@ def true_scores() -> dict[tuple[int, int], float]:
     return scores
 
 
+def _fails_when_wide(pair: tuple[int, int], threshold: float) -> bool:
+    """Whether the rule for repetitive documents turns the pair down."""
+    texts = [docs_texts()[each] for each in pair]
+    narrow = (truth.shingles(text, SHINGLE) for text in texts)
+    if not any(2 * len(set(shingles)) < len(shingles) for shingles in narrow):
+        return False
+    return truth.jaccard(*(set(truth.shingles(text, SHINGLE, 8)) for text in texts)) < threshold
+
+
 def quality(threshold: float, name: str, found: list) -> str:
     found, scores = {pair[:2] for pair in found}, true_scores()
     wanted = {pair for pair, score in scores.items() if score >= threshold}
@@ -45,7 +54,13 @@ def quality(threshold: float, name: str, found: list) -> str:
 def recall() -> None:
     for threshold in (0.5, 0.6, 0.7, 0.8, 0.9):
         found = fh.pairs(docs_texts(), threshold=threshold, shingle=SHINGLE)
+        wanted = {pair for pair, score in true_scores().items() if score >= threshold}
+        missed = wanted - {pair[:2] for pair in found}
+        on_purpose = sum(_fails_when_wide(pair, threshold) for pair in missed)
         print(f"  at {threshold}: {quality(threshold, US, found)}")
+        print(
+            f"    {len(missed)} missed, {on_purpose} of them by the rule for repetitive documents"
+        )
 
 
 def signatures() -> None:

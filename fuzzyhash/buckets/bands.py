@@ -12,9 +12,8 @@ from typing import NamedTuple
 from fuzzyhash.buckets.store import MAX_TABLES
 from fuzzyhash.errors import OptionError, share, whole_number
 
-# Of pairs exactly at the threshold. A signature that is made only to be banded can afford a margin.
-MISS_RATE, OWN_MISS_RATE = 0.001, 0.0005
-USUAL_SIZE = 176  # slots to spend when the caller leaves it open
+MISS_RATE = 0.001  # of pairs exactly at the threshold
+USUAL_SIZE = 160  # slots to spend when the caller leaves it open
 MAX_ROWS = 32
 
 
@@ -39,19 +38,18 @@ def choose_bands(
     A given `size` may be too small for the threshold; `recall` tells.
     """
     threshold = share("threshold", threshold)
-    miss_rate = OWN_MISS_RATE if size is None else MISS_RATE
     if bands is not None:
         bands = whole_number("bands", bands, 1, MAX_TABLES)
     if rows is None:
         fitting = (
             rows
             for rows in range(MAX_ROWS, 1, -1)
-            if _bands_needed(threshold, rows, miss_rate) <= (bands or (size or USUAL_SIZE) // rows)
+            if _bands_needed(threshold, rows) <= (bands or (size or USUAL_SIZE) // rows)
         )
         rows = next(fitting, 1)
     rows = whole_number("rows", rows, 1, 256)
     if bands is None:
-        bands = _bands_needed(threshold, rows, miss_rate)
+        bands = _bands_needed(threshold, rows)
         if size is not None:
             bands = min(bands, size // rows, MAX_TABLES)
         elif bands > MAX_TABLES:
@@ -62,6 +60,6 @@ def choose_bands(
     return Banding(bands, rows)
 
 
-def _bands_needed(threshold: float, rows: int, miss_rate: float) -> int:
+def _bands_needed(threshold: float, rows: int) -> int:
     agreement = max(threshold**rows, 1e-12)
-    return 1 if agreement == 1 else math.ceil(math.log(miss_rate) / math.log1p(-agreement))
+    return 1 if agreement == 1 else math.ceil(math.log(MISS_RATE) / math.log1p(-agreement))

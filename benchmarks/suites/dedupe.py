@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -108,18 +109,38 @@ def other_texts() -> None:
             _library(title, [row["text"] for row in records(name)], threshold, 3, patience=1.5)
 
 
+def _command_race(title: str, *folders: Path, threads: int, peers: Sequence[str]) -> None:
+    limits = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(threads))
+    script = [sys.executable, "-m", "benchmarks.minhash_peers"]
+    rivals = {
+        US: process(*FUZZYHASH, "dedupe", *folders, "--shingle", SHINGLE, "--threads", threads),
+        **{f"script on {peer}": process(*script, peer, *folders, **limits) for peer in peers},
+    }
+    race(f"the whole command on {title}, {threads} threads", rivals)
+
+
+def other_folders() -> None:
+    texts, cores = docs_texts(), thread_count(None)
+    shapes = {
+        "100,000 tiny files": short_texts(100_000),
+        "two files of 50 MB": ["".join(texts), "".join(texts[100:])],
+        "Python's own source code": [
+            path.read_text("utf-8", "replace")
+            for path in Path(random.__file__).parent.glob("[a-r]*/**/*.py")
+        ],
+    }
+    for title, contents in shapes.items():
+        with tempfile.TemporaryDirectory() as folder:
+            for number, text in enumerate(contents):
+                Path(folder, f"{number}.txt").write_text(text, "utf-8")
+            _command_race(title, Path(folder), threads=cores, peers=["gaoya", "rensa"])
+
+
 def command() -> None:
     folders = docs_folders()
     for threads in sorted({1, thread_count(None)}):
-        limits = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(threads))
-        ours = process(*FUZZYHASH, "dedupe", *folders, "--shingle", SHINGLE, "--threads", threads)
-        scripts = {
-            f"script on {peer}": process(
-                sys.executable, "-m", "benchmarks.minhash_peers", peer, *folders, **limits
-            )
-            for peer in ("gaoya", "rensa", "FastSketchLSH")
-        }
-        race(f"the whole command on the docs corpus, {threads} threads", {US: ours, **scripts})
+        peers = ["gaoya", "rensa", "FastSketchLSH"]
+        _command_race("the docs corpus", *folders, threads=threads, peers=peers)
     with tempfile.TemporaryDirectory() as folder:
         for number, path in enumerate(sorted(folders[0].rglob("*.txt"))[:20]):
             shutil.copy(path, Path(folder, f"{number}.txt"))
@@ -179,4 +200,4 @@ def scaling() -> None:
         race(title, rivals, patience=10)
 
 
-CASES = [recall, signatures, library, other_texts, command, memory, scaling]
+CASES = [recall, signatures, library, other_texts, command, other_folders, memory, scaling]

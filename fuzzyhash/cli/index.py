@@ -9,7 +9,14 @@ from typing import Any
 
 import click
 
-from fuzzyhash.cli.options import Command, format_option, threads_option, walk_options
+from fuzzyhash.cli.options import (
+    Command,
+    database_argument,
+    format_option,
+    paths_argument,
+    threads_option,
+    walk_options,
+)
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
@@ -38,8 +45,6 @@ from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import read_list
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
 
-database_argument = click.argument("database", metavar="DB")
-paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 list_option = click.option(
     "--list", "lists", multiple=True, metavar="FILE", help="A list made by tlsh, ssdeep or hash."
 )

@@ -7,6 +7,8 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+database_argument = click.argument("database", metavar="DB")
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 threads_option = click.option(
     "--threads", type=int, metavar="N", help="Threads to use.  [default: every core]"
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from fuzzyhash.cli.options import format_option
+from fuzzyhash.cli.options import database_argument, format_option, paths_argument
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
@@ -25,8 +25,6 @@ from fuzzyhash.search.spam_file import Label
 from fuzzyhash.sources.mailbox import Mailboxes
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
-database_argument = click.argument("database", metavar="DB")
-paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 lines_option = click.option("--lines", is_flag=True, help="Each line is a message, such as an SMS.")
 
 

@@ -361,7 +361,7 @@ class SsdeepScheme(Scheme):
 
     def format(self, packed: bytes) -> str:
         digest = cython.cast(cython.pointer[PackedSsdeep], cython.cast(cython.p_uchar, packed))
-        letters = digest.spelled.symbols[:96].translate(_TO_LETTERS).decode()
+        letters = digest.spelled.symbols[:96].translate(_TO_LETTERS).decode("ascii", "replace")
         first, second = letters[: digest.spelled.lengths[0]], letters[64:]
         return f"{3 << int(digest.level)}:{first}:{second[: digest.spelled.lengths[1]]}"
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SMALLEST_PART, LARGEST_PART = 1 << 20, 1 << 22
 # Bytes that a run needs wherever its results lie: once, for each document, and for each thread.
-BASE_MEMORY, DOCUMENT_MEMORY, THREAD_MEMORY = 60 << 20, 64, 64 << 20
+BASE_MEMORY, DOCUMENT_MEMORY, THREAD_MEMORY = 60 << 20, 48, 64 << 20
 SURVEY_MEMORY = 32  # bytes of a document's survey, band keys aside
 
 Identify = Callable[[], tuple[str, str]]  # which inputs these are, and what state they are in

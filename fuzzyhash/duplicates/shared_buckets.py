@@ -11,7 +11,7 @@ from fuzzyhash.duplicates.job import Job, Task
 from fuzzyhash.duplicates.shelf import Arrays
 from fuzzyhash.duplicates.survey import Survey
 
-SORTING_BYTES = 48  # for each entry, at the peak
+SORTING_BYTES = 36  # for each entry, at the peak
 LAYOUT = ("keys", "offsets", "ids")
 
 
@@ -47,7 +47,9 @@ def sort_share(
     keys, ids = [], []
     for start, block in survey.blocks(column):
         wanted = eligible[start : start + len(block)]
-        rows = np.flatnonzero(wanted if shares == 1 else wanted & (block % shares == share))
+        rows = np.flatnonzero(
+            wanted if shares == 1 else wanted & ((block & 0xFFFFFF) * shares >> 24 == share)
+        )
         keys.append(block[rows])
         ids.append((rows + start).astype(np.uint32))
     entries = np.concatenate(keys), np.concatenate(ids)

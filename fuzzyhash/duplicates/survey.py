@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from fuzzyhash.sources.corpus import Corpus
 from fuzzyhash.sources.files import LARGE
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
+MOST_STEPS = 16
 
 
 class Note(NamedTuple):
@@ -71,28 +73,46 @@ class Survey:
 
 
 def survey(job: Job, corpus: Corpus, ignored: bytes) -> Survey:
-    parts = job.cut(corpus.sizes) or [range(0)]
+    # A task reads a step at a time. Every later stage opens every result, so those should be few.
+    steps = job.cut(corpus.sizes) or [range(0)]
+    count = min(max(len(steps) // 64, 1), MOST_STEPS)
+    runs = [steps[first : first + count] for first in range(0, len(steps), count)]
+    parts = [range(run[0].start, run[-1].stop) for run in runs]
     tasks = (
         Task(
             f"survey-{part.start}-{part.stop}",
             len(part),
             survey_part,
-            (Excerpt(corpus, part), job.settings, ignored),
+            (Excerpt(corpus, part), list(map(len, run)), job.settings, ignored),
         )
-        for part in parts
+        for part, run in zip(parts, runs, strict=True)
     )
     return Survey(job.shelf, job.run("reading", len(corpus.sizes), tasks), parts)
 
 
-def survey_part(excerpt: Excerpt, settings: Settings, ignored: bytes) -> Arrays:
-    batch = excerpt.read()
+def survey_part(excerpt: Excerpt, steps: list[int], settings: Settings, ignored: bytes) -> Arrays:
+    found, notes = [], []
+    for start, stop in pairwise(accumulate(steps, initial=0)):
+        arrays, noted = _survey_step(excerpt, start, stop, settings, ignored)
+        found.append(arrays)
+        notes += [(start + row, note) for row, note in sorted(noted.items())]
+    return {
+        **{name: np.concatenate([arrays[name] for arrays in found]) for name in found[0]},
+        "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+    }
+
+
+def _survey_step(
+    excerpt: Excerpt, start: int, stop: int, settings: Settings, ignored: bytes
+) -> tuple[Arrays, dict[int, tuple[str, str]]]:
+    batch = excerpt.read(slice(start, stop))
     sketch = sketch_all(batch.contents, settings, ignored)
-    lengths = np.fromiter(map(len, batch.contents), np.int64, len(excerpt))
+    lengths = np.fromiter(map(len, batch.contents), np.int64, stop - start)
     if Chunked in map(type, batch.contents):
         for row, content in enumerate(batch.contents):
             if isinstance(content, Chunked):
-                lengths[row] = max(excerpt.size(row), LARGE)
-    usable = np.ones(len(excerpt), bool)
+                lengths[row] = max(excerpt.size(start + row), LARGE)
+    usable = np.ones(stop - start, bool)
     usable[sketch.blank] = False
 
     blank = "empty, or nothing but common shingles" if ignored else "empty or blank"
@@ -107,5 +127,4 @@ def survey_part(excerpt: Excerpt, settings: Settings, ignored: bytes) -> Arrays:
         "usable": usable,
         "identity_high": identities[::2],
         "identity_low": identities[1::2],
-        "notes": np.frombuffer(json.dumps(sorted(notes.items())).encode(), np.uint8),
-    }
+    }, notes

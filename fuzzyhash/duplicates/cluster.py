@@ -1,5 +1,6 @@
 """Run the stages on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -20,7 +21,9 @@ def dask_executor(address: str, tell: Callable[[str], None]) -> Iterator[Executo
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise OptionError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
+    with client, warnings.catch_warnings():
+        # The task that writes the output takes the offsets of all records along, on purpose.
+        warnings.filterwarnings("ignore", "Sending large graph")
         if not client.nthreads():
             tell(f"waiting for a worker to join {address}")
         try:

@@ -15,7 +15,7 @@ from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError, NoDigestError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
@@ -36,7 +36,7 @@ class Scheme:
     @cython.nogil
     @cython.exceptval(check=False)
     def start(self, state: cython.p_void) -> cython.void:
-        pass
+        memset(state, 0, self.state_size)
 
     @cython.cfunc
     @cython.nogil

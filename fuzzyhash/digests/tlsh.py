@@ -221,12 +221,6 @@ class TlshScheme(Scheme):
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def start(self, state: cython.p_void) -> cython.void:
-        memset(state, 0, self.state_size)
-
-    @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1, check=False)
     def absorb(
         self,

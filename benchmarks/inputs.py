@@ -1,5 +1,6 @@
 """Public inputs: Debian packages, fetched once, and the data sets under $FUZZYHASH_DATA."""
 
+import gzip
 import json
 import lzma
 import os
@@ -52,6 +53,29 @@ def docs_texts() -> list[str]:
         path for folder in docs_folders() for path in folder.rglob("*") if path.is_file()
     )
     return [path.read_text(encoding="utf-8") for path in paths]
+
+
+def fortunes(language: str) -> list[str]:
+    """Sayings and short poems: "ru" or "zh"."""
+    files = sorted(debian_package(f"fortunes-{language}").glob("usr/share/games/fortunes/**/*"))
+    plain = (path for path in files if path.is_file() and path.suffix not in (".dat", ".u8"))
+    return [text for path in plain for text in path.read_text("utf-8", "replace").split("\n%\n")]
+
+
+def manual_pages(language: str) -> list[str]:
+    files = sorted(debian_package(f"manpages-{language}").glob("usr/share/man/**/*.gz"))
+    return [gzip.decompress(path.read_bytes()).decode() for path in files if not path.is_symlink()]
+
+
+def books() -> list[str]:
+    """The Debian Administrator's Handbook in each of its languages, many only partly translated."""
+    from fuzzyhash.sources.html import main_text
+
+    editions = debian_package("debian-handbook").glob("usr/share/doc/debian-handbook/html/*")
+    return [
+        "\n".join(main_text(page.read_bytes()) for page in sorted(edition.glob("*.html")))
+        for edition in sorted(editions)
+    ]
 
 
 def megabytes(texts: list[str]) -> float:

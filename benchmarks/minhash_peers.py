@@ -78,6 +78,7 @@ PEERS: dict[str, Callable[..., Pairs]] = {
     "FastSketchLSH": fastsketch,
     "datasketch": datasketch,
 }
+FAST_PEERS = ("gaoya", "rensa", "FastSketchLSH")
 
 if __name__ == "__main__":
     paths = [path for top in sys.argv[2:] for path in Path(top).rglob("*") if path.is_file()]

@@ -49,6 +49,10 @@ def race(
     return best
 
 
+def calls(function: Callable[[Any], Any], inputs: list[Any]) -> Callable[[], list[Any]]:
+    return lambda: list(map(function, inputs))
+
+
 def process(*command: object, input: bytes = b"", **variables: str) -> Callable[[], bytes]:
     """A rival that is a whole process, with bytecode cached as it is for users."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **variables}

@@ -5,14 +5,22 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 import fuzzyhash as fh
-from benchmarks.inputs import docs_folders, docs_texts, megabytes, records
-from benchmarks.minhash_peers import PEERS, SIZE, WIDTH, gaoya_index, shingle
-from benchmarks.timing import FUZZYHASH, US, process, race
+from benchmarks.inputs import (
+    books,
+    docs_folders,
+    docs_texts,
+    fortunes,
+    manual_pages,
+    megabytes,
+    records,
+)
+from benchmarks.minhash_peers import FAST_PEERS, PEERS, SIZE, WIDTH, gaoya_index, shingle
+from benchmarks.timing import FUZZYHASH, US, calls, process, race
 from fuzzyhash.parallel import thread_count
 from tests import truth
 
@@ -84,12 +92,14 @@ def signatures() -> None:
     race("token lists → signatures, one thread", ours | from_shingles, **rate)
 
 
-def _library(title: str, texts: list[str], threshold: float, width: int, **options) -> None:
+def _library(
+    title: str, texts: list[str], threshold: float, width: int, peers: Iterable[str], **options
+) -> None:
     settings = {"threshold": threshold, "shingle": f"words:{width}", "threads": 1}
     rivals = {
         "fh.pairs": partial(fh.pairs, texts, **settings),
         "fh.dedupe": lambda: fh.dedupe(texts, **settings) and None,
-        **{name: partial(peer, texts, threshold, width) for name, peer in PEERS.items()},
+        **{name: partial(PEERS[name], texts, threshold, width) for name in peers},
     }
     race(
         f"{title} at {threshold}, one thread", rivals, amount=megabytes(texts), unit="MB", **options
@@ -100,13 +110,45 @@ def library() -> None:
     def remark(name: str, found: list | None) -> str:
         return quality(0.8, name, found) if found else ""
 
-    _library("the docs corpus", docs_texts(), 0.8, WIDTH, remark=remark)
+    _library("the docs corpus", docs_texts(), 0.8, WIDTH, PEERS, remark=remark)
 
 
 def other_texts() -> None:
-    for name, title in [("sms-spam", "SMS"), ("reuters21578", "news"), ("udhr", "532 languages")]:
-        for threshold in (0.3, 0.8):
-            _library(title, [row["text"] for row in records(name)], threshold, 3, patience=1.5)
+    """The peers take a Chinese clause for one word, and so have a tenth of our shingles there."""
+    named = {"sms-spam": "SMS", "reuters21578": "news", "udhr": "532 languages"}
+    inputs = {title: [row["text"] for row in records(name)] for name, title in named.items()}
+    for code, language in {"ru": "Russian", "zh": "Chinese"}.items():
+        inputs[f"{language} sayings"] = fortunes(code)
+        inputs[f"{language} manual pages"] = manual_pages(code)
+    for title, texts in (inputs | {"books": books()}).items():
+        for threshold in (0.3, 0.8, 1.0):
+            _library(title, texts, threshold, 3, FAST_PEERS, patience=1.5)
+
+
+def single_calls() -> None:
+    from FastSketchLSH import FastSimilaritySketch
+    from rensa import RMinHash
+
+    def rensa(tokens: list[str]) -> RMinHash:
+        digest = RMinHash(SIZE, 1)
+        digest.update(tokens)
+        return digest
+
+    sketch = FastSimilaritySketch(SIZE, 1)
+    named = {"sms-spam": "SMS", "reuters21578": "news"}
+    for name, title in named.items():
+        texts = [row["text"] for row in records(name) if row["text"].strip()][:5000]
+        ready = [shingle(text, 3) for text in texts]
+        rivals = {
+            f"{US}, from the text": calls(fh.minhash, texts),
+            f"{US}, ready shingles": calls(fh.minhash, ready),
+            "rensa, ready shingles": calls(rensa, ready),
+            "FastSketchLSH, ready shingles": calls(sketch, ready),
+        }
+        race(f"one signature a call, {title}", rivals, amount=len(texts), unit="calls")
+    ours, theirs = list(map(fh.minhash, ready)), list(map(rensa, ready))
+    rivals = {US: calls(ours[0].compare, ours), "rensa": calls(theirs[0].jaccard, theirs)}
+    race("one comparison a call", rivals, amount=len(ours), unit="calls")
 
 
 def _command_race(title: str, *folders: Path, threads: int, peers: Sequence[str]) -> None:
@@ -139,8 +181,7 @@ def other_folders() -> None:
 def command() -> None:
     folders = docs_folders()
     for threads in sorted({1, thread_count(None)}):
-        peers = ["gaoya", "rensa", "FastSketchLSH"]
-        _command_race("the docs corpus", *folders, threads=threads, peers=peers)
+        _command_race("the docs corpus", *folders, threads=threads, peers=FAST_PEERS)
     with tempfile.TemporaryDirectory() as folder:
         for number, path in enumerate(sorted(folders[0].rglob("*.txt"))[:20]):
             shutil.copy(path, Path(folder, f"{number}.txt"))
@@ -200,4 +241,14 @@ def scaling() -> None:
         race(title, rivals, patience=10)
 
 
-CASES = [recall, signatures, library, other_texts, command, other_folders, memory, scaling]
+CASES = [
+    recall,
+    signatures,
+    single_calls,
+    library,
+    other_texts,
+    command,
+    other_folders,
+    memory,
+    scaling,
+]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 
 import fuzzyhash as fh
 from benchmarks.inputs import data_file, debian_package, docs_folders, docs_texts, records
-from benchmarks.timing import FUZZYHASH, ROOT, US, process, race
+from benchmarks.timing import FUZZYHASH, ROOT, US, calls, process, race
 from fuzzyhash.digests.batch import Digests
 from fuzzyhash.digests.methods import METHODS, scheme_for
 
@@ -40,10 +40,6 @@ def samples(total: int, *, with_noise: bool = False) -> Iterator[tuple[str, list
             yield f"{label} of {kind}", inputs, len(inputs) * size / 1e6
 
 
-def each(function: Callable[[Any], Any], inputs: list[Any]) -> Callable[[], list[Any]]:
-    return lambda: list(map(function, inputs))
-
-
 def has_digest(method: str, inputs: list[Any]) -> list[Any]:
     digests = fh.digest_many(inputs, method=method, threads=1)
     return [item for item, scheme in zip(inputs, digests.schemes, strict=True) if scheme]
@@ -55,9 +51,9 @@ def tlsh() -> None:
     for title, inputs, _ in samples(4_000_000, with_noise=True):
         inputs = has_digest("tlsh", inputs)
         rivals = {
-            US: each(fh.tlsh, inputs),
-            "py-tlsh": each(peer.hash, inputs),
-            "fuzzyhash, to text": each(lambda data: str(fh.tlsh(data)), inputs),
+            US: calls(fh.tlsh, inputs),
+            "py-tlsh": calls(peer.hash, inputs),
+            "fuzzyhash, to text": calls(lambda data: str(fh.tlsh(data)), inputs),
         }
         race(title, rivals, amount=sum(map(len, inputs)) / 1e6, unit="MB")
 
@@ -67,8 +63,8 @@ def nilsimsa() -> None:
 
     for title, inputs, megabytes in samples(400_000):
         rivals = {
-            US: each(fh.nilsimsa, inputs),
-            "nilsimsa": each(lambda data: Nilsimsa(data).digest, inputs),
+            US: calls(fh.nilsimsa, inputs),
+            "nilsimsa": calls(lambda data: Nilsimsa(data).digest, inputs),
         }
         race(title, rivals, amount=megabytes, unit="MB")
 
@@ -89,9 +85,9 @@ def simhash() -> None:
     for title, inputs, _ in samples(1_000_000):
         texts = has_digest("simhash", [data.decode() for data in inputs])
         rivals = {
-            US: each(fh.simhash, texts),
-            "gaoya": each(gaoya.doc2signature, texts),
-            "simhash": each(pure_python, texts),
+            US: calls(fh.simhash, texts),
+            "gaoya": calls(gaoya.doc2signature, texts),
+            "simhash": calls(pure_python, texts),
             "fuzzyhash, batch": partial(fh.digest_many, texts, method="simhash", threads=1),
             "gaoya, batch": partial(gaoya.par_bulk_doc2signatures, texts),
         }
@@ -107,12 +103,12 @@ def ssdeep() -> None:
             for path, data in zip(paths, inputs, strict=True):
                 path.write_bytes(data)
             rivals = {
-                US: each(partial(fh.digest_file, method="ssdeep"), paths),
+                US: calls(partial(fh.digest_file, method="ssdeep"), paths),
                 "ssdeep -r": process("ssdeep", "-r", "-s", "-l", folder),
                 "fuzzyhash hash": process(
                     *FUZZYHASH, "hash", folder, "--method=ssdeep", "--threads=1"
                 ),
-                "fuzzyhash, from memory": each(fh.ssdeep, inputs),
+                "fuzzyhash, from memory": calls(fh.ssdeep, inputs),
             }
             race(title, rivals, amount=sum(map(len, inputs)) / 1e6, unit="MB")
 

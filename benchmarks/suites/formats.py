@@ -7,11 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.inputs import DOC_PACKAGES, debian_package, docs_texts, records
-from benchmarks.minhash_peers import WIDTH
+from benchmarks.minhash_peers import FAST_PEERS, WIDTH
 from benchmarks.timing import FUZZYHASH, US, process, race
 from fuzzyhash.parallel import thread_count
 
-PEERS = ("gaoya", "rensa", "FastSketchLSH")
 DEDUPE = [*FUZZYHASH, "dedupe", "--shingle", f"words:{WIDTH}"]
 CORES = thread_count(None)
 
@@ -28,7 +27,8 @@ def documents() -> None:
         "the extractors alone": _script("extract", *folders),
         "script on gaoya, serial reading": _script("documents", "gaoya", 1, *folders),
         **{
-            f"script on {peer}, pool": _script("documents", peer, CORES, *folders) for peer in PEERS
+            f"script on {peer}, pool": _script("documents", peer, CORES, *folders)
+            for peer in FAST_PEERS
         },
     }
     race(f"both linux-doc packages, whole, {CORES} cores", rivals, rounds=3, patience=30)
@@ -44,7 +44,7 @@ def _jsonl(title: str, rows: list[dict]) -> None:
         source.write_text("".join(json.dumps(row) + "\n" for row in rows))
         rivals = {
             US: process(*DEDUPE, source, "--field", "text", "--output", target),
-            **{f"script on {peer}": _script("jsonl", peer, source, target) for peer in PEERS},
+            **{f"script on {peer}": _script("jsonl", peer, source, target) for peer in FAST_PEERS},
         }
         size = source.stat().st_size / 1e6
         race(f"JSONL to JSONL: {title}, {CORES} cores", rivals, amount=size, unit="MB", remark=kept)

@@ -1,5 +1,8 @@
+from libc.stdint cimport uint64_t
+
 from fuzzyhash.bits cimport load64, popcount
 from fuzzyhash.features.content cimport Content
+from fuzzyhash.features.shingler cimport Unit
 
 
 cdef class Scheme:
@@ -11,6 +14,11 @@ cdef class Scheme:
     cdef readonly double threshold  # the similarity from which two inputs match, by default
     cdef Py_ssize_t state_size
     cdef type digest_type
+    # Set by `use_shingles`; an algorithm that reads plain bytes leaves `shingle` as None.
+    cdef object shingle
+    cdef Unit unit
+    cdef Py_ssize_t shingle_width
+    cdef uint64_t seed
 
     cdef void start(self, void *state) noexcept nogil
     cdef int absorb(self, void *state, const Content *content, bint last) except -1 nogil
@@ -23,11 +31,19 @@ cdef class Scheme:
     ) noexcept nogil
     cdef bint is_degenerate(self, const unsigned char *packed) noexcept nogil
 
+    cdef use_shingles(self, object shingle, object size, uint64_t seed)
     cpdef object conform(self, object item)
     cpdef Digest digest(self, object item)
     cpdef require(self, Scheme other)
     cdef Digest conclude(self, void *state, object content)
     cdef Digest wrap(self, bytes packed)
+
+
+cdef class Chooser:
+    cdef object look_up
+    cdef tuple last
+
+    cdef Scheme choose(self, object data, object shingle, object size, object seed)
 
 
 cdef class BitsScheme(Scheme):  # the packed form is plain bits, in 1, 2 or 4 words

@@ -13,12 +13,15 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringA
 from cython.cimports.cpython.object import PyObject, PyTypeObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
+from cython.cimports.fuzzyhash.features.shingler import Unit
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError, NoDigestError
-from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
+from fuzzyhash.features.shingle import BINARY_TYPES, UNITS, as_bytes
+from fuzzyhash.features.tokens import hash_tokens
 
 # Below this many characters, giving up the GIL and taking it back costs more than it frees.
 WORTH_RELEASING = cython.declare(cython.Py_ssize_t, 4096)
@@ -97,10 +100,24 @@ class Scheme:
         """Whether the digest says too little about its input to count as a match in a search."""
         return False
 
+    @cython.cfunc
+    def use_shingles(self, shingle: object, size: object, seed: uint64_t):
+        self.settings = {"shingle": str(shingle), "size": size, "seed": seed}
+        self.reads_text = shingle.reads_text
+        self.shingle, self.shingle_width, self.seed = shingle, shingle.width, seed
+        self.unit = UNITS.index(shingle.unit)
+
     @cython.ccall
     def conform(self, item: object) -> object:
         """Return `item` as the str or bytes that `absorb` reads."""
-        return item if type(item) is bytes else as_bytes(item)
+        if self.shingle is None:
+            return item if type(item) is bytes else as_bytes(item)
+        # The usual cases first: a call into Python costs as much as digesting a short text.
+        if self.reads_text and type(item) is str:
+            return item
+        if self.unit == Unit.TOKENS and type(item) in (list, set):
+            return hash_tokens(item)
+        return self.shingle.conform(item)
 
     def explain(self, failure: int) -> str:
         """Say why an input has no digest."""
@@ -255,6 +272,24 @@ class Scheme:
 
 
 @cython.cclass
+class Chooser:
+    """Remembers the last scheme, since looking one up takes as long as digesting a short text."""
+
+    def __init__(self, look_up: object) -> None:
+        self.look_up, self.last = look_up, (None,) * 5
+
+    @cython.cfunc
+    def choose(self, data: object, shingle: object, size: object, seed: object) -> Scheme:
+        last: tuple = self.last
+        if not (
+            type(data) is last[0] and shingle is last[1] and size is last[2] and seed is last[3]
+        ):
+            scheme = self.look_up(type(data), shingle=shingle, size=size, seed=seed)
+            self.last = last = (type(data), shingle, size, seed, scheme)
+        return last[4]
+
+
+@cython.cclass
 class BitsScheme(Scheme):
     # The distance is the number of bits that differ. By chance half of them do.
 
@@ -331,6 +366,7 @@ def _comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
 _MADE_HERE = cython.declare(tuple, (object(),))
 
 
+@cython.binding(False)  # plain C methods, which are quicker to call
 @cython.no_gc  # a digest is never part of a cycle, and millions of them would slow the collector
 @cython.cclass
 class Digest:

@@ -1,9 +1,10 @@
 from libc.stdint cimport uint64_t
 
 from fuzzyhash.digests.digest cimport Scheme
-from fuzzyhash.features.shingler cimport Shingler, Unit
+from fuzzyhash.features.shingler cimport Shingler
 
 cdef enum:
+    MOST_SLOTS = 4096
     ROUND_SHIFT = 48  # a slot holds its round above this bit and a fraction of a round below
 
 cdef struct Sketch:
@@ -13,8 +14,4 @@ cdef struct Sketch:
 
 
 cdef class MinHashScheme(Scheme):
-    cdef object shingle
-    cdef Unit unit
-    cdef Py_ssize_t shingle_width
     cdef Py_ssize_t size
-    cdef uint64_t seed

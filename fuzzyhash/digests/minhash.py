@@ -17,7 +17,7 @@ from functools import lru_cache
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, mix
-from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.digests.digest import Chooser, Digest, Scheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import feed_shingles, start_shingles
 from cython.cimports.libc.math import log1p
@@ -25,9 +25,9 @@ from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 
 from fuzzyhash.errors import InputError, whole_number
-from fuzzyhash.features.shingle import UNITS, Shingle
+from fuzzyhash.features.shingle import Shingle
 
-MAX_SIZE = 4096
+MAX_SIZE = MOST_SLOTS
 TEXT_FORM = "minhash1"  # the digit is the version of the format and of the hashing behind it
 
 
@@ -94,6 +94,32 @@ def _thin_repeats(hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t) ->
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
+def _fill_one_by_one(
+    sketch: cython.pointer[Sketch], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+) -> cython.void:
+    """Let every shingle fall into each slot that no round has reached."""
+    slots: cython.pointer[uint64_t] = sketch.slots
+    size: cython.Py_ssize_t = sketch.size
+    base: uint64_t = _rounds(size) << ROUND_SHIFT
+    unreached = cython.declare(cython.ushort[MOST_SLOTS])
+    listed: cython.Py_ssize_t = 0
+    slot: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for slot in range(size):  # listed first, because a branch on each slot would not predict
+        unreached[listed] = slot
+        listed += slots[slot] >= base
+    for slot in unreached[:listed]:
+        key: uint64_t = mix(size + slot + 1)
+        least: uint64_t = UINT64_MAX
+        for i in range(count):
+            least = min(least, _rehash(hashes[i], key))
+        # That is worth `size` rounds.
+        slots[slot] = min(slots[slot], base + (least >> (64 - ROUND_SHIFT)) * size)
+
+
+@cython.cfunc
+@cython.nogil
 @cython.exceptval(-1, check=False)
 def _fill(
     state: cython.p_void, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
@@ -101,33 +127,21 @@ def _fill(
     sketch = cython.cast(cython.pointer[Sketch], state)
     slots: cython.pointer[uint64_t] = sketch.slots
     size: cython.Py_ssize_t = sketch.size
-    i: cython.Py_ssize_t
     hashes[count] = hashes[count + 1] = hashes[count + 2] = hashes[0]
     _round(sketch, hashes, count, 0)
 
     settled: cython.Py_ssize_t = 0  # slots before this one cannot change in the rounds to come
-    base: uint64_t = 0
     turn: uint64_t
-    for turn in range(1, _rounds(size) + 1):
-        base = turn << ROUND_SHIFT
-        while settled < size and slots[settled] < base:
+    for turn in range(1, _rounds(size)):
+        while settled < size and slots[settled] < turn << ROUND_SHIFT:
             settled += 1
         if settled == size:
             return 0
         if turn == 2 and count > 4 * size:
             count = _thin_repeats(hashes, count)
-        if turn < _rounds(size):
-            _round(sketch, hashes, count, turn)
+        _round(sketch, hashes, count, turn)
 
-    slot: cython.Py_ssize_t
-    for slot in range(settled, size):
-        if slots[slot] >= base:
-            key: uint64_t = mix(size + slot + 1)
-            least: uint64_t = UINT64_MAX
-            for i in range(count):
-                least = min(least, _rehash(hashes[i], key))
-            # Every shingle falls into this slot, so it is worth `size` rounds.
-            slots[slot] = min(slots[slot], base + (least >> (64 - ROUND_SHIFT)) * size)
+    _fill_one_by_one(sketch, hashes, count)
     return 0
 
 
@@ -135,16 +149,11 @@ def _fill(
 class MinHashScheme(Scheme):
     def __init__(self, shingle: object, size: int, seed: int) -> None:
         self.method = "minhash"
-        self.settings = {"shingle": str(shingle), "size": size, "seed": seed}
+        self.use_shingles(shingle, size, seed)
         self.digest_type = MinHash
         self.width = 4 * size
         self.state_size = cython.sizeof(Sketch) + 8 * size
-        self.reads_text = shingle.reads_text
-        self.shingle = shingle
-        self.unit = UNITS.index(shingle.unit)
-        self.shingle_width = shingle.width
         self.size = size
-        self.seed = seed
 
     @cython.cfunc
     @cython.nogil
@@ -197,12 +206,6 @@ class MinHashScheme(Scheme):
     @cython.exceptval(check=False)
     def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
         return 1 - self.similarity(a, b)
-
-    @cython.ccall
-    def conform(self, item: object) -> object:
-        if self.reads_text and type(item) is str:
-            return item
-        return self.shingle.conform(item)
 
     def explain(self, failure: int) -> str:
         return "empty or blank"
@@ -261,6 +264,9 @@ def scheme(
     )
 
 
+_CHOOSER = cython.declare(Chooser, Chooser(scheme))
+
+
 def minhash(
     data: object, *, shingle: object = None, size: object = 128, seed: object = 1
 ) -> Digest:
@@ -268,8 +274,7 @@ def minhash(
 
     `size` is the number of slots: the estimate's standard error is at most 0.5/√size.
     """
-    chosen: Scheme = scheme(type(data), shingle=shingle, size=size, seed=seed)
-    return chosen.digest(data)
+    return _CHOOSER.choose(data, shingle, size, seed).digest(data)
 
 
 def parse(text: str) -> Digest | None:

@@ -1,7 +1,7 @@
 from libc.stdint cimport uint16_t, uint64_t
 
 from fuzzyhash.digests.digest cimport BitsScheme
-from fuzzyhash.features.shingler cimport Shingler, Unit
+from fuzzyhash.features.shingler cimport Shingler
 
 cdef enum:
     RECENT = 8192
@@ -15,8 +15,4 @@ cdef struct Votes:
 
 
 cdef class SimHashScheme(BitsScheme):  # packed in the order of the hex digits
-    cdef object shingle
-    cdef Unit unit
-    cdef Py_ssize_t shingle_width
     cdef Py_ssize_t dimensions  # 0 unless the input is a dense vector
-    cdef uint64_t seed

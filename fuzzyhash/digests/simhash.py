@@ -14,7 +14,7 @@ from struct import pack
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, load64, mix
-from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Digest, Scheme
+from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Chooser, Digest, Scheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import Unit, feed_shingles, start_shingles
 from cython.cimports.libc.math import fabs
@@ -22,7 +22,7 @@ from cython.cimports.libc.stdint import uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, whole_number
-from fuzzyhash.features.shingle import BINARY_TYPES, UNITS, Shingle, refusal
+from fuzzyhash.features.shingle import BINARY_TYPES, Shingle, refusal
 
 THRESHOLD = 0.75  # 8 bits of 64
 SIZES = (64, 128, 256)
@@ -178,20 +178,16 @@ def _pack_numbers(numbers: object, noun: str) -> bytes:
 @cython.cclass
 class SimHashScheme(BitsScheme):
     def __init__(self, shingle: object, dimensions: int, size: int, seed: int) -> None:
-        features = f"vector:{dimensions}" if dimensions else str(shingle)
         self.method = "simhash"
-        self.settings = {"shingle": features, "size": size, "seed": seed}
+        self.use_shingles(shingle, size, seed)
+        if dimensions:
+            self.settings["shingle"] = f"vector:{dimensions}"
         self.digest_type = SimHash
         self.width = size // 8
         self.state_size = cython.sizeof(Votes)
-        self.reads_text = shingle.reads_text
         self.whole_distances = True
         self.threshold = THRESHOLD
-        self.shingle = shingle
-        self.unit = UNITS.index(shingle.unit)
-        self.shingle_width = shingle.width
         self.dimensions = dimensions
-        self.seed = seed
 
     @cython.cfunc
     @cython.nogil
@@ -239,14 +235,12 @@ class SimHashScheme(BitsScheme):
 
     @cython.ccall
     def conform(self, item: object) -> object:
-        if self.reads_text and type(item) is str:
-            return item
         if self.dimensions:
             return self._conform_vector(item)
         if self.unit != Unit.TOKENS:
-            return self.shingle.conform(item)
+            return Scheme.conform(self, item)
         try:
-            hashes = self.shingle.conform(item)
+            hashes = Scheme.conform(self, item)
         except InputTypeError as error:
             if "float" not in str(error):
                 raise
@@ -303,7 +297,7 @@ def scheme(
     return _scheme(Shingle.parse("tokens"), dimensions, int(size), seed)
 
 
-_FOR_TEXT = cython.declare(Scheme, scheme(str))
+_CHOOSER = cython.declare(Chooser, Chooser(scheme))
 
 
 def simhash(
@@ -316,10 +310,11 @@ def simhash(
 ) -> Digest:
     """Digest text (`words:3` by default), bytes (`bytes:8`), an iterable of tokens, a mapping of
     tokens to weights, or with `dimensions=` a dense vector. `size` is 64, 128 or 256 bits."""
-    chosen: Scheme = _FOR_TEXT  # looking a scheme up takes as long as digesting a short text
-    if not (type(data) is str and shingle is dimensions is None and size == 64 and seed == 1):
-        chosen = scheme(type(data), shingle=shingle, size=size, seed=seed, dimensions=dimensions)
-    return chosen.digest(data)
+    if dimensions is None:
+        return _CHOOSER.choose(data, shingle, size, seed).digest(data)
+    return scheme(type(data), shingle=shingle, size=size, seed=seed, dimensions=dimensions).digest(
+        data
+    )
 
 
 def parse(text: str) -> Digest | None:

@@ -29,7 +29,16 @@ _UNSPACED_EDGES = [edge for first, last in _UNSPACED_SCRIPTS for edge in (first,
 
 def fold(text: str) -> str:
     # Case folding can undo a composition, so NFKC runs on both sides of it.
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    composed = unicodedata.normalize("NFKC", text)
+    folded = composed.casefold()
+    return folded if folded == composed else unicodedata.normalize("NFKC", folded)
+
+
+def stays_apart(before: str, character: str) -> bool:
+    """Whether a character whose neighbours may matter is left as it is after this one."""
+    return (
+        not unicodedata.combining(before) and fold(before + character) == fold(before) + character
+    )
 
 
 def describe(character: str) -> tuple[bytes, bytes, int, bool]:

@@ -1,13 +1,15 @@
 """NFKC and case folding, a block at a time and without the GIL.
 
 A block of text becomes UTF-8 in which a zero byte stands for whatever separates tokens. Nearly
-every character folds the same way wherever it stands, so a table answers. A block with a character
-that does not goes through `unicodedata` first.
+every character folds the same way wherever it stands, so a table answers. Most marks that could
+join the letter before them do not, and a second table holds such pairs. A block that neither table
+can vouch for goes through `unicodedata` first.
 """
 
 # build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
+from cython.cimports.fuzzyhash.bits import mix
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
@@ -22,6 +24,18 @@ _for_characters = cython.declare(uint64_t[0x110000])
 _for_words = cython.declare(uint64_t[0x110000])
 NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
 
+# Pairs of characters that stay apart, by their hash. A slot is written only once.
+_apart = cython.declare(uint64_t[0x10000])
+JOINED = cython.declare(uint64_t, 0x8000000000000000)  # marks a pair that does not
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _slot_of(pair: uint64_t) -> cython.pointer[uint64_t]:
+    return _apart + (mix(pair) & 0xFFFF)
+
 
 @cython.cfunc
 def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_t:
@@ -31,26 +45,39 @@ def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_
 
 
 @cython.cfunc
-def _learn(code: cython.Py_UCS4) -> cython.bint:
+def _learn(code: uint32_t) -> cython.bint:
     """Say whether the character was new."""
-    index: uint32_t = cython.cast(uint32_t, code)
-    if _for_words[index]:
+    if _for_words[code]:
         return False
-    plain, in_word, order, needs_context = characters.describe(code)
-    _for_characters[index] = _pack(plain, order, needs_context)
-    _for_words[index] = _pack(in_word, order, needs_context)
+    plain, in_word, order, needs_context = characters.describe(chr(code))
+    _for_characters[code] = _pack(plain, order, needs_context)
+    _for_words[code] = _pack(in_word, order, needs_context)
     return True
+
+
+@cython.cfunc
+def _learn_pair(before: uint64_t, code: uint32_t) -> cython.bint:
+    """Say whether the pair is now known to stay apart, and was not before."""
+    pair: uint64_t = before << 32 | code
+    if not _for_words[code] & NEEDS_CONTEXT or _slot_of(pair)[0]:
+        return False
+    apart: cython.bint = characters.stays_apart(chr(before), chr(code))
+    _slot_of(pair)[0] = pair if apart else pair | JOINED
+    return apart
 
 
 @cython.cfunc
 def learn_block(
     text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
 ) -> cython.bint:
-    """Say whether the block had characters that the table lacked."""
+    """Say whether the block had characters or pairs that the tables lacked."""
     block: str = cython.cast(str, text.owner)[start:stop]
     learnt: cython.bint = False
-    for code in block:
-        learnt |= _learn(code)
+    before: uint32_t = 0
+    for character in block:
+        learnt |= _learn(ord(character))
+        learnt |= _learn_pair(before, ord(character))
+        before = ord(character)
     return learnt
 
 
@@ -60,8 +87,8 @@ def fold_in_context(
 ) -> str:
     """Fold a block as a whole, and make the table ready for the result."""
     folded: str = characters.fold(cython.cast(str, text.owner)[start:stop])
-    for code in folded:
-        _learn(code)
+    for character in folded:
+        _learn(ord(character))
     return folded
 
 
@@ -141,6 +168,24 @@ def _fold_ascii(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def _all_stay_apart(
+    codes: cython.pointer[cython.const[CodeUnit]],
+    count: cython.Py_ssize_t,
+    table: cython.pointer[uint64_t],
+) -> cython.bint:
+    before: uint64_t = 0
+    i: cython.Py_ssize_t
+    for i in range(count):
+        pair: uint64_t = before << 32 | codes[i]
+        if table[codes[i]] & NEEDS_CONTEXT and _slot_of(pair)[0] != pair:
+            return False
+        before = codes[i]
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def _fold(
     codes: cython.pointer[cython.const[CodeUnit]],
     count: cython.Py_ssize_t,
@@ -156,6 +201,8 @@ def _fold(
     start: cython.Py_ssize_t = 0
     length: cython.Py_ssize_t = 0
     previous_order: uint8_t = 0
+    # Only the top bit of these counts.
+    contextual: uint64_t = 0
     trouble: uint64_t = 0
     i: cython.Py_ssize_t
     while start < count:
@@ -169,13 +216,17 @@ def _fold(
                 memcpy(out + length, cython.address(description), 8)
                 length += (description >> LENGTH_SHIFT) & 7
                 order: uint8_t = cython.cast(uint8_t, description >> ORDER_SHIFT)
-                # The top bit is set for an unknown character, and for one that needs context.
-                trouble |= description | (description - 1)
+                contextual |= description
+                trouble |= ~description & (description - 1)  # an unknown character
                 if order and order < previous_order:
                     trouble = NEEDS_CONTEXT
                 previous_order = order
         start += run
-    return -1 if trouble & NEEDS_CONTEXT and not folded else length
+    if folded:
+        return length
+    if contextual & NEEDS_CONTEXT and not _all_stay_apart(codes, count, table):
+        return -1
+    return -1 if trouble & NEEDS_CONTEXT else length
 
 
 @cython.cfunc

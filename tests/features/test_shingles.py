@@ -57,6 +57,15 @@ def test_every_character_folds_as_unicodedata_says():
         assert_hashes_stand_for_shingles([text, truth.fold(text)], "words:1")
 
 
+def test_a_mark_joins_only_the_letters_that_it_should():
+    composites = (unicodedata.normalize("NFD", chr(code)) for code in range(0xAC40))
+    pairs = [each for each in composites if len(each) == 2][::7]
+    letters, marks = zip(*pairs, strict=True)
+    strangers = map("".join, zip(letters, marks[40:] + marks[:40], strict=True))
+    for pair in [*pairs, *strangers]:
+        assert_hashes_stand_for_shingles([pair, pair, truth.fold(pair)], "chars:1")
+
+
 @given(st.binary(max_size=30), st.sampled_from(["bytes:1", "bytes:3", "bytes:8"]))
 def test_bytes_follow_the_definition(data, spelling):
     assert_hashes_stand_for_shingles([data, b"\0" + data, data * 300, data[1:]], spelling)

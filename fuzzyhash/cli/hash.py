@@ -53,7 +53,7 @@ def command(
     options = {name: value for name, value in settings.items() if value is not None}
     scheme_for(method, str, options)  # refuses bad options before any file is read
     found = walk(paths, include=include, exclude=exclude, hidden=hidden)
-    digests = digest_files((file[:2] for file in found.files), method, options, threads)
+    digests = digest_files(found.files, method, options, threads)
     printed = 0
     for file, outcome in zip(found.files, digests, strict=True):
         if isinstance(outcome, Skipped):

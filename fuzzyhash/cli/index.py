@@ -175,8 +175,7 @@ def query(
         found = files_under(paths, database, **filters)
         skipped += found.skipped
         names = [file.path for file in found.files]
-        sized = [(file.path, file.size) for file in found.files]
-        digests = digest_files(sized, index.method, index.options, threads)
+        digests = digest_files(found.files, index.method, index.options, threads)
         with progress_bar() as progress:
             for done, (name, digest) in enumerate(zip(names, digests, strict=True), 1):
                 if isinstance(digest, Skipped):

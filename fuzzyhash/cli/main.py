@@ -61,6 +61,7 @@ def main() -> None:
         complain(_one_line(error))
         status = FAILED
         _discard_unwritable_output()
+    gc.freeze()  # or Python would look for cycles once more on its way out
     sys.exit(status)
 
 

@@ -61,6 +61,11 @@ class Digests(Sequence[Digest | None]):
         start = row % len(self) * self.width
         return scheme.unpack(bytes(self.packed[start : start + self.width]))
 
+    def __iter__(self) -> Iterator[Digest | None]:
+        packed, width = memoryview(self.packed), self.width
+        for row, scheme in enumerate(self.schemes):
+            yield scheme and scheme.unpack(packed[row * width : (row + 1) * width].tobytes())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 

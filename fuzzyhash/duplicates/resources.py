@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from fuzzyhash.duplicates.job import DOCUMENT_OVERHEAD, Executor, Job
 from fuzzyhash.duplicates.memory import memory_budget
 from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.duplicates.shelf import FolderShelf, MemoryShelf
+from fuzzyhash.duplicates.shelf import MemoryShelf, Shelf
 from fuzzyhash.parallel import thread_count
 from fuzzyhash.progress import Progress, no_progress
 from fuzzyhash.sources.corpus import Corpus
@@ -72,6 +72,11 @@ class Resources(ExitStack):
             return Scanner()
         return Scanner(str(self.folder), self.executor.submit if self.executor else None)
 
+    def _folder_shelf(self) -> Shelf:
+        from fuzzyhash.duplicates.folder_shelf import FolderShelf
+
+        return FolderShelf(self.folder)
+
     def job(self, corpus: Corpus, progress: Progress = no_progress) -> Job:
         count, banding = len(corpus.sizes), self._settings.banding
         spare = self.memory - BASE_MEMORY - DOCUMENT_MEMORY * count
@@ -85,7 +90,7 @@ class Resources(ExitStack):
         work = int(corpus.sizes.sum()) + DOCUMENT_OVERHEAD * count
         part_size = min(max(work // 64, SMALLEST_PART), LARGEST_PART)
         threads = min(self.threads, spare // THREAD_MEMORY) if work > part_size else 1
-        shelf = FolderShelf(self.folder) if spills else MemoryShelf()
+        shelf = self._folder_shelf() if spills else MemoryShelf()
         # Half, since freed memory does not all go back to the system.
         task_memory = spare // threads // 2
         return Job(self._settings, shelf, threads, self.executor, task_memory, part_size, progress)

@@ -16,7 +16,7 @@ from fuzzyhash.progress import Progress
 from fuzzyhash.search.entries import Entries
 from fuzzyhash.search.intake import Intake
 from fuzzyhash.sources.digest_batches import digest_files
-from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, Walk, unreadable, walk
+from fuzzyhash.sources.walk import STANDARD_INPUT, File, Skipped, Walk, walk
 
 Path = str | os.PathLike[str]
 SAVE_EVERY = 10.0  # seconds of reading that an interruption may cost
@@ -32,8 +32,7 @@ class Added:
 
 
 class Change(NamedTuple):
-    path: str
-    size: int
+    file: File
     id: str
     stamp: bytes
     known: bool
@@ -73,8 +72,8 @@ class Update:
 
     def run(self, found: Walk, pruned: Iterable[Path], threads: int, progress: Progress) -> Added:
         self._result.skipped += found.skipped
-        changes = list(self._changes(file.path for file in found.files))
-        files = [(change.path, change.size) for change in changes]
+        changes = list(self._changes(found.files))
+        files = [change.file for change in changes]
         digests = digest_files(files, self._intake.method, self._intake.options, threads)
         waiting: list[tuple[Change, Digest]] = []
         saved = time.monotonic()
@@ -94,23 +93,18 @@ class Update:
         self._remove([id for id in under if _is_gone(_place(self._stamps[id]))])
         return self._result
 
-    def _changes(self, paths: Iterable[str]) -> Iterator[Change]:
-        for path in paths:
-            try:
-                status = os.stat(path)
-            except OSError as error:
-                self._result.skipped.append(unreadable(path, error))
-                continue
-            place = _locate(path)
+    def _changes(self, files: Iterable[File]) -> Iterator[Change]:
+        for file in files:
+            place = _locate(file.path)
             # The change time catches an edit whose modification time was put back.
-            stamp = b"%d %d %d %s" % (status.st_size, status.st_mtime_ns, status.st_ctime_ns, place)
-            id = self._id_at.get(place, path)
+            stamp = b"%d %d %d %s" % (file.size, file.modified_ns, file.changed_ns, place)
+            id = self._id_at.get(place, file.path)
             if id in self._stamps and _place(self._stamps[id]) != place:
                 id = id if _is_gone(_place(self._stamps[id])) else os.fsdecode(place)
             if self._stamps.get(id) == stamp:
                 self._result.unchanged += 1
             else:
-                yield Change(path, status.st_size, id, stamp, id in self._stamps)
+                yield Change(file, id, stamp, id in self._stamps)
                 self._stamps[id] = stamp
 
     def _save(self, waiting: list[tuple[Change, Digest]]) -> None:

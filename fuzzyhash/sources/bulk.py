@@ -15,6 +15,8 @@ from cython.cimports.fuzzyhash.sources.descriptors import (
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libc.string import memcpy, memset
 
+from fuzzyhash.sources.walk import STANDARD_INPUT
+
 NEAR = cython.declare(int64_t, 8 << 10)  # to read through such a gap is cheaper than a second read
 WINDOW = cython.declare(int64_t, 256 << 10)
 
@@ -23,12 +25,13 @@ Request = cython.struct(
 )
 
 
-def read_exactly(paths: list, sizes: list) -> list:
-    count: cython.Py_ssize_t = len(paths)
-    names = [PyUnicode_EncodeFSDefault(path) for path in paths]
+def read_small(files: object, most: cython.Py_ssize_t) -> list:
+    """The bytes of each `File`, or None for whatever needs the general way of reading:
+    standard input, and a file that is empty, over `most` bytes, of another size or unreadable."""
+    names = [PyUnicode_EncodeFSDefault(file[0]) for file in files]
+    sizes = [file[1] if file[1] <= most and file[0] != STANDARD_INPUT else 0 for file in files]
     contents = [PyBytes_FromStringAndSize(cython.NULL, size) for size in sizes]
-    if len(contents) != count:
-        raise ValueError("each path needs a size")
+    count: cython.Py_ssize_t = min(len(names), len(contents))
     requests = cython.cast(cython.pointer[Request], PyMem_Malloc(count * cython.sizeof(Request)))
     if not requests:
         raise MemoryError

@@ -1,10 +1,12 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+
+from fuzzyhash.sources.walk import File
 
 def read_spans(
     descriptor: int, starts: NDArray[np.int64], ends: NDArray[np.int64]
 ) -> list[bytes]: ...
-def read_exactly(paths: list[str], sizes: list[int]) -> list[bytes | None]:
-    """Each file's bytes; None if it is empty, has another size by now, or cannot be read."""
-
+def read_small(files: Sequence[File], most: int) -> list[bytes | None]: ...
 def count_controls(data: bytes) -> int: ...

@@ -1,7 +1,9 @@
 """The digests of many files. Small ones are read and digested a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate, chain
 from typing import Any
 
 from fuzzyhash.digests.batch import digest_many
@@ -10,63 +12,52 @@ from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.errors import InputError, NoDigestError
 from fuzzyhash.features.shingle import Content
 from fuzzyhash.parallel import map_threads
-from fuzzyhash.sources.bulk import read_exactly
+from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.digest import digest_file, reads_documents
-from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, unreadable
+from fuzzyhash.sources.walk import File, Skipped, unreadable
 
 BATCH_BYTES = 1 << 20
-BATCH_FILES = 256
-
-Sized = tuple[str, int]  # a path, and the size that the file had a moment ago
+BATCH_FILES = 1024
 
 
 def digest_files(
-    files: Iterable[Sized], method: str, options: Mapping[str, Any], threads: int | None
+    files: Sequence[File], method: str, options: Mapping[str, Any], threads: int | None
 ) -> Iterator[Digest | Skipped]:
     """For each file in turn, what `digest_file` gives, or why it gives nothing."""
     scheme = scheme_for(method, str, dict(options))
     as_documents = reads_documents(scheme) and scheme.reads_text
 
-    def digest_batch(batch: list[Sized]) -> list[Digest | Skipped]:
-        contents = _read_small(batch, as_documents)
-        digests = digest_many(list(contents.values()), method=method, threads=1, **options)
-        done = dict(zip(contents, digests, strict=True))
+    def digest_batch(batch: Sequence[File]) -> list[Digest | Skipped]:
+        stored = read_small(batch, BATCH_BYTES)
+        contents = _documents(batch, stored) if as_documents else stored
+        digests = iter(digest_many(filter(None, contents), method=method, threads=1, **options))
         return [
-            _digest_alone(path, method, options) if (digest := done.get(at)) is None else digest
-            for at, (path, _) in enumerate(batch)
+            (next(digests) if content else None) or _digest_alone(file.path, method, options)
+            for file, content in zip(batch, contents, strict=True)
         ]
 
-    for digests in map_threads(digest_batch, _batches(files), threads):
-        yield from digests
+    return chain.from_iterable(map_threads(digest_batch, _batches(files), threads))
 
 
-def _batches(files: Iterable[Sized]) -> Iterator[list[Sized]]:
-    batch, total = [], 0
-    for path, size in files:
-        batch.append((path, size))
-        total += size
-        if total >= BATCH_BYTES or len(batch) == BATCH_FILES:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+def _batches(files: Sequence[File]) -> Iterator[Sequence[File]]:
+    ends = list(accumulate((file.size for file in files), initial=0))
+    start = 0
+    while start < len(files):
+        stop = min(bisect_left(ends, ends[start] + BATCH_BYTES), start + BATCH_FILES)
+        yield files[start:stop]
+        start = stop
 
 
-def _read_small(batch: list[Sized], as_documents: bool) -> dict[int, Content]:
-    """Contents by position. What is large or gives trouble is left out, to be read alone."""
-    sizes = [size if size <= BATCH_BYTES and path != STANDARD_INPUT else 0 for path, size in batch]
-    stored = read_exactly([path for path, _ in batch], sizes)
-    if not as_documents:
-        return {at: data for at, data in enumerate(stored) if data}
-
+def _documents(batch: Sequence[File], stored: list[bytes | None]) -> list[Content | None]:
+    """None for what gives trouble, or could take any amount of memory once unpacked."""
     from fuzzyhash.sources.compression import codec_of  # the byte digests start without these
     from fuzzyhash.sources.files import document_from
 
-    contents: dict[int, Content] = {}
+    contents: list[Content | None] = [None] * len(batch)
     for at, data in enumerate(stored):
-        if data and not codec_of(data):  # unpacked, a batch could take any amount of memory
+        if data and not codec_of(data):
             with suppress(OSError):
-                contents[at] = document_from(batch[at][0], data).content
+                contents[at] = document_from(batch[at].path, data).content
     return contents
 
 

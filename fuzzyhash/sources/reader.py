@@ -10,11 +10,11 @@ from itertools import compress
 from typing import Any
 
 from fuzzyhash.features.shingle import Chunked
-from fuzzyhash.sources.bulk import read_exactly
+from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.compression import SUFFIXES
 from fuzzyhash.sources.documents import KINDS
 from fuzzyhash.sources.files import LARGE, Document, document_from, read_document
-from fuzzyhash.sources.walk import STANDARD_INPUT, File
+from fuzzyhash.sources.walk import File
 
 WORTH_WORKERS = 2 << 20  # bytes on disk
 _COSTLY = (*KINDS, *SUFFIXES)
@@ -34,21 +34,18 @@ class Reader:
     def read(self, positions: Sequence[int]) -> list[Outcome]:
         """A document for each position, or the error that reading it gave."""
         files = self._files
-        apart: dict[int, Outcome] = {}
-        if self._uses_workers:
-            costly = [at for at in positions if self.costly[at] and files[at].size <= LARGE]
-            answers = _ask_worker([files[at] for at in costly]) if costly else []
-            apart = {at: each for at, each in zip(costly, answers, strict=False) if each}
+        if not self._uses_workers:
+            return _read_here([files[at] for at in positions], self._raw)
+        costly = [at for at in positions if self.costly[at] and files[at].size <= LARGE]
+        answers = _ask_worker([files[at] for at in costly]) if costly else []
+        apart = {at: each for at, each in zip(costly, answers, strict=False) if each}
         here = iter(_read_here([files[at] for at in positions if at not in apart], self._raw))
         return [apart[at] if at in apart else next(here) for at in positions]
 
 
 def _read_here(files: Sequence[File], raw: bool) -> list[Outcome]:
-    # Whatever is unusual gets the size 0, or fails, and is left to the general way.
-    sizes = [size if size <= LARGE and path != STANDARD_INPUT else 0 for path, size, *_ in files]
-    paths = [file.path for file in files]
     outcomes: list[Outcome] = []
-    for path, data in zip(paths, read_exactly(paths, sizes), strict=True):
+    for (path, _, _, _), data in zip(files, read_small(files, LARGE), strict=True):
         try:
             outcomes.append(
                 document_from(path, data, raw=raw) if data else read_document(path, raw=raw)

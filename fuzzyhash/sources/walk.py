@@ -9,6 +9,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from fuzzyhash.errors import InputError
@@ -16,6 +17,7 @@ from fuzzyhash.errors import InputError
 STANDARD_INPUT = "-"
 # A folder that holds a file of this name is a quarantine, and is never walked into.
 QUARANTINE_JOURNAL = "fuzzyhash-journal.jsonl"
+IRREGULAR = "not a regular file"
 
 
 class File(NamedTuple):
@@ -23,6 +25,9 @@ class File(NamedTuple):
     size: int
     modified_ns: int
     changed_ns: int = 0  # unlike `modified_ns`, this cannot be set back
+
+
+_file = partial(tuple.__new__, File)  # without the Python call that a NamedTuple makes
 
 
 class Skipped(NamedTuple):
@@ -48,7 +53,7 @@ class Walk:
         before = len(self.files)
         for path in [os.fspath(each) for each in paths]:
             if path == STANDARD_INPUT:
-                self._add_file(path, os.fstat(0), named=True)
+                self._add_file(path, os.fstat(0))
                 continue
             try:
                 status = os.stat(path)
@@ -61,55 +66,61 @@ class Walk:
                 self.links.append(path.rstrip(os.sep))
             if stat.S_ISDIR(status.st_mode):
                 self._add_tree(path, status)
+            elif stat.S_ISREG(status.st_mode):
+                self._add_file(path, status)
             else:
-                self._add_file(path, status, named=True)
+                self.skipped.append(Skipped(path, IRREGULAR, failed=True))
         return self.files[before:]
 
     def _add_tree(self, top: str, status: os.stat_result) -> None:
         # A stack, because a tree may be deeper than Python's recursion limit.
-        stack = self._entries(top, status)
+        stack = self._paths_in(top, status)
         while stack:
-            entry = stack.pop()
+            path = stack.pop()
             try:
-                status = entry.stat(follow_symlinks=False) if os.name != "nt" else os.lstat(entry)
+                status = os.lstat(path)
             except OSError as error:
-                self.skipped.append(unreadable(entry.path, error))
+                self.skipped.append(unreadable(path, error))
                 continue
-            if stat.S_ISDIR(status.st_mode):
-                stack += self._entries(entry.path, status)
-            elif stat.S_ISLNK(status.st_mode):
-                self.skipped.append(Skipped(entry.path, "a symbolic link"))
-            elif not self._included or self._included(entry.path):
-                self._add_file(entry.path, status)
+            kind = stat.S_IFMT(status.st_mode)
+            if kind == stat.S_IFDIR:
+                stack += self._paths_in(path, status)
+            elif kind == stat.S_IFLNK:
+                self.links.append(path)
+                self.skipped.append(Skipped(path, "a symbolic link"))
+            elif self._included and not self._included(path):
+                continue
+            elif kind == stat.S_IFREG:
+                self._add_file(path, status)
+            else:
+                self.skipped.append(Skipped(path, IRREGULAR))
 
-    def _entries(self, folder: str, status: os.stat_result) -> list[os.DirEntry[str]]:
+    def _paths_in(self, folder: str, status: os.stat_result) -> list[str]:
         """What to visit in a folder, last first."""
         if (identity := (status.st_dev, status.st_ino)) in self._seen:
             return []
         self._seen[identity] = folder
         try:
-            with os.scandir(folder) as listing:
-                entries = {entry.name: entry for entry in listing}
+            names = sorted(os.listdir(folder), reverse=True)
         except OSError as error:
             self.skipped.append(unreadable(folder, error))
             return []
-        if QUARANTINE_JOURNAL in entries:
+        if QUARANTINE_JOURNAL in names:
             self.skipped.append(Skipped(folder, "a quarantine"))
             return []
-        self.links += sorted(entry.path for entry in entries.values() if entry.is_symlink())
-        return [
-            entries[name]
-            for name in sorted(entries, reverse=True)
-            if (self._hidden or name[0] != ".")
-            and not (self._excluded and self._excluded(entries[name].path))
-        ]
+        prefix, wanted = os.path.join(folder, ""), []
+        for name in names:
+            path = prefix + name
+            if (self._hidden or name[0] != ".") and not (self._excluded and self._excluded(path)):
+                wanted.append(path)
+            elif os.path.islink(path):
+                self.links.append(path)
+        return wanted
 
-    def _add_file(self, path: str, status: os.stat_result, named: bool = False) -> None:
-        if not stat.S_ISREG(status.st_mode) and path != STANDARD_INPUT:
-            self.skipped.append(Skipped(path, "not a regular file", failed=named))
-        elif (identity := (status.st_dev, status.st_ino)) not in self._seen:
+    def _add_file(self, path: str, status: os.stat_result) -> None:
+        if (identity := (status.st_dev, status.st_ino)) not in self._seen:
             self._seen[identity] = path
-            self.files.append(File(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            self.files.append(_file((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
         elif os.path.realpath(path) != os.path.realpath(self._seen[identity]):
             self.skipped.append(Skipped(path, f"a hard link to {self._seen[identity]}"))
 

@@ -38,7 +38,7 @@ def test_adding_a_folder_again_reads_only_what_changed(make_index, docs, monkeyp
     monkeypatch.setattr(
         "fuzzyhash.search.folders.digest_files",
         lambda files, *rest: (
-            read.extend(os.path.basename(path) for path, _ in files) or digest_files(files, *rest)
+            read.extend(os.path.basename(file.path) for file in files) or digest_files(files, *rest)
         ),
     )
     assert counts(index.add_files([docs, "./docs"])) == (0, 1, 1, 1)

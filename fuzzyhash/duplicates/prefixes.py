@@ -15,6 +15,7 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import mix, prefetch
 from cython.cimports.fuzzyhash.buckets.keys import bucket_key
+from cython.cimports.fuzzyhash.buckets.sorting import quickselect
 from cython.cimports.fuzzyhash.duplicates.set_cache import LEVELS, SetCache
 from cython.cimports.fuzzyhash.features.sets import CHUNKED_LIMIT, ShingleSet
 from cython.cimports.fuzzyhash.memory import resized
@@ -39,27 +40,6 @@ def push(keys: cython.pointer[Keys], key: uint64_t) -> cython.int:
     keys.keys[keys.count] = key
     keys.count += 1
     return 0
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _select(values: cython.pointer[uint64_t], count: int64_t, least: int64_t) -> cython.void:
-    """Move the `least` smallest values to the front, in O(n): the values come in random order."""
-    i: int64_t
-    while 0 < least < count:
-        values[count // 2], values[count - 1] = values[count - 1], values[count // 2]
-        pivot: uint64_t = values[count - 1]
-        below: int64_t = 0
-        for i in range(count - 1):
-            value: uint64_t = values[i]
-            values[i], values[below] = values[below], value
-            below += value < pivot
-        values[count - 1], values[below] = values[below], pivot
-        if least <= below:
-            count = below
-        else:
-            values, count, least = values + below + 1, count - below - 1, least - below - 1
 
 
 @cython.cfunc
@@ -118,7 +98,7 @@ class PrefixFilter:
         for i in range(shingles.count):
             prefetch(frequencies + (shingles.hashes[min(i + 32, shingles.count - 1)] & self.mask))
             frequency: uint64_t = frequencies[shingles.hashes[i] & self.mask]
-            push(cython.address(self.ranked), frequency << 48 | shingles.hashes[i] >> 16)
+            push(cython.address(self.ranked), frequency << 47 | shingles.hashes[i] >> 17)
             self.ranked.count -= frequency < 2
         return 0
 
@@ -154,18 +134,18 @@ class PrefixFilter:
                 continue
 
             self.rank(shingles)
-            ranked: cython.pointer[uint64_t] = self.ranked.keys
+            ranked = cython.cast(cython.pointer[int64_t], self.ranked.keys)
             unique: int64_t = shingles.count - self.ranked.count
             long_prefix: int64_t = _prefix_length(shingles.count, threshold) - unique
             short_prefix: int64_t = (
                 _prefix_length(shingles.count, 2 * threshold / (1 + threshold)) - unique
             )
             long_prefix = min(long_prefix, self.ranked.count)
-            _select(ranked, self.ranked.count, long_prefix)
+            quickselect(ranked, 0, self.ranked.count, long_prefix)
             if self.containment:  # the long prefix of the part may lie anywhere in the whole
                 short_prefix = self.ranked.count
             else:
-                _select(ranked, long_prefix, short_prefix)
+                quickselect(ranked, 0, long_prefix, short_prefix)
             for i in range(self.ranked.count if self.containment else long_prefix):
                 bucket: uint64_t = mix(ranked[i] ^ mix(salt))
                 push(post, bucket_key(SHORT if i < short_prefix else LONG, bucket))

@@ -4,11 +4,11 @@
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import prefetch
+from cython.cimports.fuzzyhash.buckets.sorting import quickselect
 from cython.cimports.fuzzyhash.vectors.scan import (
     dot,
     entry,
     is_live,
-    quickselect,
     score_of,
     squared_distance,
 )
@@ -31,7 +31,7 @@ def _along_four_axes(
     axes: cython.pointer[cython.const[int16_t]],
     size: cython.Py_ssize_t,
     scale: cython.float,
-    out: cython.pointer[cython.float],
+    out: cython.p_float,
 ) -> cython.void:
     a: int32_t = 0
     b: int32_t = 0
@@ -49,13 +49,33 @@ def _along_four_axes(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def weigh(
+    direction: cython.p_const_float,
+    steps: cython.p_const_float,
+    width: cython.Py_ssize_t,
+    weights: cython.pointer[int16_t],
+) -> cython.float:
+    """Set `weights`, and return what turns their product with a code into that of `direction`."""
+    largest: cython.float = 1e-33
+    i: cython.Py_ssize_t
+    for i in range(width):
+        largest = max(largest, fabsf(direction[i] * steps[i]))
+    scale: cython.float = 32767 / largest
+    for i in range(width):
+        weights[i] = cython.cast(int16_t, direction[i] * steps[i] * scale)
+    return 1 / scale
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def project(
     query: cython.pointer[Query], sketch: cython.pointer[cython.const[Sketch]]
 ) -> cython.void:
     """Put the query into the sketch's space. 16-bit products halve the bytes that are read."""
     size: cython.Py_ssize_t = query.rows.dimension
     width: cython.Py_ssize_t = sketch.codes.width
-    projected: cython.pointer[cython.float] = query.projected
+    projected: cython.p_float = query.projected
     i: cython.Py_ssize_t
     query.length = squared_distance(query.vector, sketch.mean, size)
     scale: cython.float = _AXIS_LENGTH / max(sqrtf(query.length), cython.cast(cython.float, 1e-18))
@@ -68,13 +88,7 @@ def project(
     residual: cython.float = query.length - dot(projected, projected, width)
     projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
 
-    largest: cython.float = 1e-33
-    for i in range(width):
-        largest = max(largest, fabsf(projected[i] * sketch.steps[i]))
-    scale = 32767 / largest
-    for i in range(width):
-        query.weights[i] = cython.cast(int16_t, projected[i] * sketch.steps[i] * scale)
-    query.unit = 2 / scale
+    query.unit = 2 * weigh(projected, sketch.steps, width, query.weights)
 
 
 @cython.cfunc
@@ -93,7 +107,7 @@ def trim(pool: cython.pointer[Pool]) -> cython.void:
 @cython.exceptval(check=False)
 def _admit(
     pool: cython.pointer[Pool],
-    estimates: cython.pointer[cython.const[cython.float]],
+    estimates: cython.p_const_float,
     numbers: cython.pointer[cython.const[uint32_t]],
     count: cython.Py_ssize_t,
     rows: cython.pointer[cython.const[Rows]],
@@ -135,6 +149,17 @@ def _product(
     for i in range(width):
         product += weights[i] * cython.cast(int16_t, code[i])
     return product
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def code_product(
+    weights: cython.pointer[cython.const[int16_t]],
+    code: cython.pointer[cython.const[int8_t]],
+    width: cython.Py_ssize_t,
+) -> int32_t:
+    return _product(weights, code, width & -CODE_BLOCK)
 
 
 @cython.cfunc

@@ -29,10 +29,9 @@ class Forest(Kind):
     leaf_size: int = 128  # the most rows in a leaf
 
     def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
-        points = training.sketch.points
-        count, width = points.shape
+        count, width = training.sketch.points.shape
         members = np.tile(np.arange(count, dtype=np.uint32), self.trees)
-        chooser = PlaneChooser(points, members, int(training.random.integers(1 << 62)))
+        chooser = PlaneChooser(training.sketch, members, int(training.random.integers(1 << 62)))
         offsets = [0]
         planes: list[Floats] = []
         levels: list[float] = []

@@ -3,6 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, mix, prefetch
+from cython.cimports.fuzzyhash.vectors.codes import code_product, weigh
 from cython.cimports.fuzzyhash.vectors.queue import Queue, pop, push
 from cython.cimports.fuzzyhash.vectors.scan import (
     Query,
@@ -12,15 +13,15 @@ from cython.cimports.fuzzyhash.vectors.scan import (
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
 from cython.cimports.libc.math import sqrtf
-from cython.cimports.libc.stdint import int32_t, int64_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
+from cython.cimports.libc.string import memcpy
 
 
 @cython.final
 @cython.cclass
 class ForestSearcher(Searcher):
-    planes: cython.pointer[cython.const[cython.float]]
-    levels: cython.pointer[cython.const[cython.float]]
+    planes: cython.p_const_float
+    levels: cython.p_const_float
     children: cython.pointer[cython.const[int32_t]]
     roots: cython.pointer[cython.const[int32_t]]
     trees: cython.Py_ssize_t
@@ -28,13 +29,8 @@ class ForestSearcher(Searcher):
     def __init__(self, parts: dict) -> None:
         super().__init__(parts)
         nodes, self.trees = len(parts["levels"]), len(parts["roots"])
-        self.planes = cython.cast(
-            cython.pointer[cython.const[cython.float]],
-            self.part("planes", "f4", (nodes, len(parts["codes"][0]))),
-        )
-        self.levels = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("levels", "f4", (nodes,))
-        )
+        self.planes = self.floats("planes", (nodes, len(parts["codes"][0])))
+        self.levels = self.floats("levels", (nodes,))
         self.children = cython.cast(
             cython.pointer[cython.const[int32_t]], self.part("children", "i4", (nodes, 2))
         )
@@ -84,20 +80,23 @@ class PlaneChooser:
     """Splits the nodes of a forest's tree, whose rows are a stretch of `order`."""
 
     points: cython.const[cython.float][:, ::1]
+    codes: cython.const[int8_t][:, ::1]
+    steps: cython.const[cython.float][::1]
+    weights: int16_t[::1]
     order: uint32_t[::1]
     poles: cython.float[:, ::1]
     state: uint64_t
 
-    def __init__(self, points: object, order: object, seed: uint64_t) -> None:
-        self.points, self.order, self.state = points, order, seed
+    def __init__(self, sketch: object, order: object, seed: uint64_t) -> None:
+        self.points, self.codes, self.steps = sketch.points, sketch.codes, sketch.steps
+        self.order, self.state = order, seed
+        self.weights = np.empty(self.points.shape[1], np.int16)
         self.poles = np.empty((2, self.points.shape[1]), np.float32)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def draw(
-        self, start: cython.Py_ssize_t, stop: cython.Py_ssize_t
-    ) -> cython.pointer[cython.const[cython.float]]:
+    def draw(self, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> cython.p_const_float:
         self.state += cython.cast(uint64_t, 0x9E3779B97F4A7C15)
         return cython.address(
             self.points[self.order[start + high_product(mix(self.state), stop - start)], 0]
@@ -117,7 +116,7 @@ class PlaneChooser:
             weights[side] = 1
         _sample: cython.Py_ssize_t
         for _sample in range(64):
-            point: cython.pointer[cython.const[cython.float]] = self.draw(start, stop)
+            point: cython.p_const_float = self.draw(start, stop)
             first: cython.float = weights[0] * squared_distance(
                 point, cython.address(self.poles[0, 0]), width
             )
@@ -126,7 +125,7 @@ class PlaneChooser:
                 < first
             )
             weights[side] += 1
-            pole: cython.pointer[cython.float] = cython.address(self.poles[side, 0])
+            pole: cython.p_float = cython.address(self.poles[side, 0])
             pull: cython.float = 1 / weights[side]
             for j in range(width):
                 pole[j] += (point[j] - pole[j]) * pull
@@ -134,10 +133,10 @@ class PlaneChooser:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def bisect_poles(self, plane: cython.pointer[cython.float]) -> cython.float:
+    def bisect_poles(self, plane: cython.p_float) -> cython.float:
         width: cython.Py_ssize_t = self.points.shape[1]
-        a: cython.pointer[cython.float] = cython.address(self.poles[0, 0])
-        b: cython.pointer[cython.float] = cython.address(self.poles[1, 0])
+        a: cython.p_float = cython.address(self.poles[0, 0])
+        b: cython.p_float = cython.address(self.poles[1, 0])
         length: cython.float = max(
             sqrtf(squared_distance(a, b, width)), cython.cast(cython.float, 1e-30)
         )
@@ -151,22 +150,25 @@ class PlaneChooser:
     @cython.exceptval(check=False)
     def partition(
         self,
-        plane: cython.pointer[cython.const[cython.float]],
+        plane: cython.p_const_float,
         level: cython.float,
         start: cython.Py_ssize_t,
         stop: cython.Py_ssize_t,
     ) -> cython.Py_ssize_t:
+        """Sort the rows by their codes, which are a quarter as much to read as their points."""
         width: cython.Py_ssize_t = self.points.shape[1]
+        weights = cython.address(self.weights[0])
+        limit: cython.float = level / weigh(plane, cython.address(self.steps[0]), width, weights)
         lower: cython.Py_ssize_t = start
         i: cython.Py_ssize_t
         line: cython.Py_ssize_t
         for i in range(start, stop):
-            for line in range(0, width, 16):
-                prefetch(cython.address(self.points[self.order[min(i + 4, stop - 1)], line]))
+            for line in range(0, width, 64):
+                prefetch(cython.address(self.codes[self.order[min(i + 8, stop - 1)], line]))
             row: uint32_t = self.order[i]
             self.order[i] = self.order[lower]
             self.order[lower] = row
-            lower += dot(cython.address(self.points[row, 0]), plane, width) <= level
+            lower += code_product(weights, cython.address(self.codes[row, 0]), width) <= limit
         return lower
 
     def split(
@@ -183,7 +185,5 @@ class PlaneChooser:
                 middle = self.partition(cython.address(plane[0]), level, start, stop)
             if min(middle - start, stop - middle) > (stop - start) // 64:
                 return level, middle
-        memset(
-            cython.address(plane[0]), 0, 4 * len(plane)
-        )  # the rows are alike: either half is as near
+        plane[:] = 0  # the rows are alike: either half is as near
         return 0.0, (start + stop) // 2

@@ -38,9 +38,7 @@ class Grid:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def along(
-        self, point: cython.pointer[cython.const[cython.float]], axis: cython.Py_ssize_t
-    ) -> cython.float:
+    def along(self, point: cython.p_const_float, axis: cython.Py_ssize_t) -> cython.float:
         total: cython.float = 0
         i: cython.Py_ssize_t
         for i in range(3):
@@ -51,7 +49,7 @@ class Grid:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def locate(self, point: cython.pointer[cython.const[cython.float]]) -> Spot:
+    def locate(self, point: cython.p_const_float) -> Spot:
         x: cython.float = self.along(point, 1)
         y: cython.float = self.along(point, 2)
         z: cython.float = self.along(point, 3)
@@ -72,9 +70,8 @@ class Grid:
         with cython.nogil:
             for i in range(points.shape[0]):
                 spot: Spot = self.locate(cython.address(points[i, 0]))
-                key[i] = _step(spot.line, self.lines) * self.columns + _step(
-                    spot.column, self.columns
-                )
+                line: cython.Py_ssize_t = _step(spot.line, self.lines)
+                key[i] = line * self.columns + _step(spot.column, self.columns)
         return keys
 
 
@@ -84,13 +81,9 @@ class Grid:
 @cython.exceptval(check=False)
 def _step(position: cython.float, steps: cython.Py_ssize_t) -> cython.Py_ssize_t:
     """The step that holds `position`. The first and the last reach out for ever."""
-    return (
-        min(
-            cython.cast(cython.Py_ssize_t, min(position, cython.cast(cython.float, 1e9))), steps - 1
-        )
-        if position > 0
-        else 0
-    )
+    if not position > 0:
+        return 0
+    return min(cython.cast(cython.Py_ssize_t, position), steps - 1) if position < 1e9 else steps - 1
 
 
 @cython.cfunc
@@ -99,9 +92,8 @@ def _step(position: cython.float, steps: cython.Py_ssize_t) -> cython.Py_ssize_t
 @cython.exceptval(check=False)
 def _clearance(reach: cython.float, angle: cython.float) -> cython.float:
     """At most the distance from a point at `reach` to any ray that is `angle` or more away."""
-    angle = min(
-        max(angle - cython.cast(cython.float, 2e-6), 0), cython.cast(cython.float, 1.4)
-    )  # less what rounding may hide
+    angle -= cython.cast(cython.float, 2e-6)  # what rounding may hide
+    angle = min(max(angle, 0), cython.cast(cython.float, 1.4))
     return reach * angle * (1 - angle * angle * cython.cast(cython.float, 1 / 6.0))
 
 

@@ -66,7 +66,7 @@ def _next_within(
 @cython.final
 @cython.cclass
 class HyperplaneSearcher(Searcher):
-    planes: cython.pointer[cython.const[cython.float]]
+    planes: cython.p_const_float
     tables: cython.Py_ssize_t
     bits: cython.Py_ssize_t
     signs: uint64_t[:, ::1]  # for each row, the bits of all its keys
@@ -75,9 +75,7 @@ class HyperplaneSearcher(Searcher):
         super().__init__(parts)
         self.tables, self.bits = parts["planes"].shape[:2]
         shape = self.tables, self.bits, len(parts["codes"][0])
-        self.planes = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("planes", "f4", shape)
-        )
+        self.planes = self.floats("planes", shape)
         self.require(1 <= self.bits <= MAX_BITS and self.tables <= 256)
         self.require(not self.buckets or int(self.store.keys.max()) >> self.bits < self.tables)
         self.signs = np.zeros((self.rows.count, (self.tables * self.bits + 63) // 64), np.uint64)
@@ -166,7 +164,7 @@ class HyperplaneSearcher(Searcher):
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
         """A queued number is a table, and a mask of the ranks of the bits to flip in it."""
-        tables: cython.pointer[Table] = cython.cast(cython.pointer[Table], query.scratch)
+        tables = cython.cast(cython.pointer[Table], query.scratch)
         queue: Queue = Queue(cython.cast(cython.pointer[int64_t], tables + self.tables), 0)
         number: cython.Py_ssize_t
         for number in range(self.tables):

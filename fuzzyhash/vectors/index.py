@@ -119,13 +119,8 @@ class VectorIndex:
             distances, others = zip(*self._within(rows, radius, threads), strict=True)
             a, b = np.repeat(ids.astype(np.int64), list(map(len, others))), np.concatenate(others)
             apart = a != b
-            found.append(
-                Pairs(
-                    np.minimum(a, b)[apart],
-                    np.maximum(a, b)[apart],
-                    np.concatenate(distances)[apart],
-                )
-            )
+            columns = np.minimum(a, b), np.maximum(a, b), np.concatenate(distances)
+            found.append(Pairs._make(column[apart] for column in columns))
         a, b, between = map(np.concatenate, zip(*found, strict=True))
         # An approximate search may meet a pair from either end, or from both.
         _, firsts = np.unique(a.astype(np.uint64) << 32 | b.astype(np.uint64), return_index=True)
@@ -136,13 +131,14 @@ class VectorIndex:
 
         They are found at once, by an exact scan, until there are enough to call for `rebuild`.
         """
-        first = len(self._changes.removed)
-        self._change(self._changes.adding(np.atleast_2d(self._space.rows(vectors))))
-        return np.arange(first, len(self._changes.removed))
+        ids = self._changes.add(np.atleast_2d(self._space.rows(vectors)))
+        self._settle()
+        return ids
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove one id or many; if one of them is not in the index, none."""
-        self._change(self._changes.removing(ids))
+        self._changes.remove(ids)
+        self._settle()
 
     def rebuild(self) -> None:
         """Lay out and tune the live vectors afresh. Ids stay as they are."""
@@ -158,7 +154,7 @@ class VectorIndex:
     def tune(self, recall: float, *, k: int = 10) -> Tuning:
         """Aim at another recall or k without building again."""
         self._recipe = replace(self._recipe, recall=recall, k=k, probes=None, rerank=None)
-        self._searcher.set_changes(*Changes.none(self.dimension, self._changes.removed)[:2], None)
+        self._searcher.set_changes(self._changes.added[:0], self._changes.added_ids[:0], None)
         try:
             self.tuning = self._recipe.tuning_for(self._kind, self._searcher)
         finally:
@@ -177,18 +173,18 @@ class VectorIndex:
             "tuning": self.tuning._asdict(),
         }
         origin = {} if self._space.origin is None else {"origin": self._space.origin}
-        return settings, self._searcher.parts | self._changes._asdict() | origin
+        return settings, self._searcher.parts | self._changes.arrays() | origin
 
     def _note(self, changes: Changes) -> None:
         self._changes = changes
-        self._count = len(changes.removed) - int(np.count_nonzero(changes.removed))
+        self._count = changes.live
         stored = len(self._searcher.parts["ids"]) + len(changes.added)
         self._removed = changes.removed if self._count < stored else None
         self._searcher.set_changes(changes.added, changes.added_ids, self._removed)
 
-    def _change(self, changes: Changes) -> None:
-        self._note(changes)
-        laid_out, added = len(self._searcher.parts["ids"]), len(changes.added)
+    def _settle(self) -> None:
+        self._note(self._changes)
+        laid_out, added = len(self._searcher.parts["ids"]), len(self._changes.added)
         gone = laid_out + added - self._count
         if added > max(256, laid_out // 32) or gone > max(256, laid_out // 4):
             self.rebuild()
@@ -212,20 +208,15 @@ class VectorIndex:
             squared, ids = nearest_exactly(rows, self._blocks(), k, limit)
             return self._space.distances(squared), ids
         step = max(min(share, _PIECE // self.dimension), LEAST_BATCH)
-        pieces = list(
-            map_threads(
-                lambda start: search(
-                    rows[start : start + step], k, limit, probes, rerank, self._cosine
-                ),
-                range(0, len(rows), step),
-                threads,
-            )
-        )
-        if len(pieces) == 1:
-            return pieces[0][:2]
-        return np.concatenate([piece[0] for piece in pieces]), np.concatenate(
-            [piece[1] for piece in pieces]
-        )
+
+        def search_piece(start: int) -> Neighbours:
+            return search(rows[start : start + step], k, limit, probes, rerank, self._cosine)[:2]
+
+        if step >= len(rows):
+            return search_piece(0)
+        pieces = map_threads(search_piece, range(0, len(rows), step), threads)
+        distances, ids = zip(*pieces, strict=True)
+        return np.concatenate(distances), np.concatenate(ids)
 
     def _within(
         self, rows: Floats, radius: float, threads: int | None, k: int = 16
@@ -290,7 +281,7 @@ def load(path: storage.FilePath) -> VectorIndex:
 
 def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
     parts = dict(arrays)
-    changes = Changes(*(parts.pop(name) for name in Changes._fields))
+    changes = Changes(*(parts.pop(name) for name in Changes.ARRAYS))
     space = Space(settings["metric"], parts["rows"].shape[1], parts.pop("origin", None))
     recipe = Recipe(**settings["recipe"])
     kind = make_kind(settings["kind"], recipe.options)

@@ -1,7 +1,7 @@
 """Exact search by looking at every row: O(nd) a query, and nothing to build.
 
-A batch goes through one matrix product, as |q − x|² = |q|² + |x|² − 2q·x. That form loses digits,
-so it serves only as a lower bound, and the few rows that it leaves in the running are measured.
+For a batch, one matrix product gives lower bounds on the distances (bounds.py), and only the rows
+that those leave in the running are measured.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,16 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.vectors.bounds import Bounds, NarrowBounds
 from fuzzyhash.vectors.kind import Kind, Parts, Training
 from fuzzyhash.vectors.scan import sieve
 from fuzzyhash.vectors.searcher import Searcher
-from fuzzyhash.vectors.sketch import squared_lengths
 from fuzzyhash.vectors.space import Floats
 
 Block = tuple[Floats, NDArray[np.uint32]]  # rows and their ids
 
 LEAST_BATCH = 16  # fewer queries do not repay preparing the rows
 _TILE = 1024  # queries and rows to a product, whose result should stay in the cache
+_NARROWEST, _WIDEST = 16, 128  # axes of narrow bounds
+_WORTH_AXES = 1024  # queries × blocks, after which choosing axes adds little to the time so far
+_MEASURING_COST = 4  # of one row, against its share of a full product
 _NOBODY = 0xFFFFFFFF
 
 
@@ -51,34 +54,33 @@ def nearest_exactly(
     queries: Floats, blocks: Iterable[Block], k: int, limit: float = np.inf
 ) -> tuple[Floats, NDArray[np.int64]]:
     """Squared distances and ids, as `Searcher.search` gives them."""
-    dimension = queries.shape[1]
     empty = int(np.float32(limit).view(np.uint32)) << 32 | _NOBODY  # an entry, as in scan.pxd
     slots = np.full((len(queries), k), empty, np.int64)
-    centre = queries.mean(axis=0)  # rounding errors grow with the lengths, so make those short
-    left = _extended(queries, centre, dimension)
-    left[:, :dimension] *= -2
     room = np.empty(_TILE * _TILE, np.float32)
-    for block, ids in blocks:
-        right = _extended(block, centre, dimension + 1)
+    bounds, narrow = Bounds(queries), None
+    width = min(queries.shape[1] // 8, len(queries) // 4, _WIDEST)
+    for done, (block, ids) in enumerate(blocks):
+        if narrow is None and width >= _NARROWEST and done * len(queries) >= _WORTH_AXES:
+            narrow = NarrowBounds(queries, width)
+        chosen = narrow if narrow and _is_cheaper(narrow, block, _scores(slots[:, 0])) else bounds
+        right = chosen.right(block).T
         for start in range(0, len(queries), _TILE):
             tile = slice(start, start + _TILE)
-            bounds = room[: len(left[tile]) * len(block)].reshape(-1, len(block))
-            sieve(
-                queries[tile], block, ids, np.matmul(left[tile], right.T, out=bounds), slots[tile]
-            )
+            lower = room[: len(slots[tile]) * len(block)].reshape(-1, len(block))
+            np.matmul(chosen.left[tile], right, out=lower)
+            sieve(queries[tile], block, ids, lower, slots[tile])
     slots.sort(axis=1)
     numbers = slots & _NOBODY
-    return (slots >> 32).astype(np.int32).view(np.float32), np.where(
-        numbers == _NOBODY, -1, numbers
-    )
+    return _scores(slots), np.where(numbers == _NOBODY, -1, numbers)
 
 
-def _extended(rows: Floats, centre: Floats, length_column: int) -> Floats:
-    """Centred rows with two more columns, 1 and the squared length, so one product adds it all."""
-    dimension = rows.shape[1]
-    extended = np.empty((len(rows), dimension + 2), np.float32)
-    centred = np.subtract(rows, centre, out=extended[:, :dimension])
-    rounding = 2 * (dimension + 8) * np.finfo(np.float32).eps  # the most that a product can be off
-    extended[:, dimension:] = 1
-    extended[:, length_column] = (1 - rounding) * squared_lengths(centred)
-    return extended
+def _scores(entries: NDArray[np.int64]) -> Floats:
+    return (entries >> 32).astype(np.int32).view(np.float32)
+
+
+def _is_cheaper(narrow: NarrowBounds, block: Floats, worst: Floats) -> bool:
+    """Whether the narrow product saves more than measuring the rows that it lets through costs."""
+    some = slice(None, None, len(worst) // 32)
+    passing = np.mean(narrow.left[some] @ narrow.right(block[::32]).T <= worst[some, None])
+    width = narrow.left.shape[1]
+    return bool(width / block.shape[1] + width / len(worst) + _MEASURING_COST * passing < 1)

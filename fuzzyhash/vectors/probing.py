@@ -1,6 +1,7 @@
 """Kernels of the kinds that rank all their buckets: ivf.py and radial.py describe them."""
 
 import cython
+from cython.cimports.fuzzyhash.buckets.sorting import quickselect
 from cython.cimports.fuzzyhash.vectors.codes import admit, rank_codes, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
     BATCH,
@@ -8,11 +9,10 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     Pool,
     Query,
     dot,
-    quickselect,
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
 from cython.cimports.libc.math import INFINITY, sqrtf
-from cython.cimports.libc.stdint import int8_t, int64_t, uint8_t, uint32_t
+from cython.cimports.libc.stdint import int8_t, int64_t, uint32_t
 
 
 @cython.cclass
@@ -60,10 +60,7 @@ class CellSearcher(RankingSearcher):
             cython.pointer[cython.const[int8_t]],
             self.part("centroids", "i1", (self.buckets, width)),
         )
-        self.centroids.lengths = cython.cast(
-            cython.pointer[cython.const[cython.float]],
-            self.part("centroid_lengths", "f4", (self.buckets,)),
-        )
+        self.centroids.lengths = self.floats("centroid_lengths", (self.buckets,))
 
     @cython.cfunc
     @cython.nogil
@@ -77,10 +74,10 @@ class CellSearcher(RankingSearcher):
 @cython.final
 @cython.cclass
 class RadialSearcher(RankingSearcher):
-    centre: cython.pointer[cython.const[cython.float]]
-    templates: cython.pointer[cython.const[cython.float]]
-    edges: cython.pointer[cython.const[cython.float]]
-    sections: cython.pointer[cython.const[uint8_t]]
+    centre: cython.p_const_float
+    templates: cython.p_const_float
+    edges: cython.p_const_float
+    sections: cython.p_const_uchar
     measures: cython.Py_ssize_t  # the norm, then a dot product for each template
     most_sections: cython.Py_ssize_t
 
@@ -89,18 +86,11 @@ class RadialSearcher(RankingSearcher):
         measures, edges = parts["edges"].shape
         self.measures, self.most_sections = measures, edges - 1
         dimension = self.rows.dimension
-        self.centre = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("centre", "f4", (dimension,))
-        )
-        self.templates = cython.cast(
-            cython.pointer[cython.const[cython.float]],
-            self.part("templates", "f4", (measures - 1, dimension)),
-        )
-        self.edges = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("edges", "f4", (measures, edges))
-        )
+        self.centre = self.floats("centre", (dimension,))
+        self.templates = self.floats("templates", (measures - 1, dimension))
+        self.edges = self.floats("edges", (measures, edges))
         self.sections = cython.cast(
-            cython.pointer[cython.const[uint8_t]],
+            cython.p_const_uchar,
             self.part("sections", "u1", (self.buckets, measures)),
         )
         self.require(parts["sections"].max() < self.most_sections)
@@ -119,10 +109,8 @@ class RadialSearcher(RankingSearcher):
         self, query: cython.pointer[Query], nearest: cython.pointer[Pool]
     ) -> cython.void:
         size: cython.Py_ssize_t = self.rows.dimension
-        gaps: cython.pointer[cython.float] = cython.cast(
-            cython.pointer[cython.float], nearest.slots + 2 * nearest.size + BATCH
-        )
-        offset: cython.pointer[cython.float] = gaps + self.measures * self.most_sections
+        gaps = cython.cast(cython.p_float, nearest.slots + 2 * nearest.size + BATCH)
+        offset: cython.p_float = gaps + self.measures * self.most_sections
         measure: cython.Py_ssize_t
         i: cython.Py_ssize_t
         for i in range(size):
@@ -133,9 +121,7 @@ class RadialSearcher(RankingSearcher):
                 if measure
                 else sqrtf(dot(offset, offset, size))
             )
-            edges: cython.pointer[cython.const[cython.float]] = self.edges + measure * (
-                self.most_sections + 1
-            )
+            edges: cython.p_const_float = self.edges + measure * (self.most_sections + 1)
             for i in range(self.most_sections):
                 gap: cython.float = max(edges[i] - value, value - edges[i + 1], 0)
                 gaps[measure * self.most_sections + i] = gap * gap

@@ -80,7 +80,6 @@ cdef inline bint is_live(const Rows *rows, Py_ssize_t row) noexcept nogil:
 cdef void clear(Best *best, float limit) noexcept nogil
 cdef void offer(Best *best, float score, uint32_t number) noexcept nogil
 cdef void sort_worst_first(Best *best) noexcept nogil
-cdef void quickselect(int64_t *entries, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t nth) noexcept nogil
 cdef float dot(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef float squared_distance(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef void measure_rows(Query *query, const Rows *rows, Py_ssize_t start, Py_ssize_t stop) noexcept nogil

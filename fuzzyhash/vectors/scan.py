@@ -9,7 +9,7 @@ import cython
 from cython.cimports.cpython.buffer import PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.fuzzyhash.bits import prefetch
 from cython.cimports.libc.math import fabsf
-from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint8_t, uint32_t
+from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint32_t
 
 
 @cython.cfunc
@@ -92,7 +92,7 @@ def sort_worst_first(best: cython.pointer[Best]) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _total(sums: cython.pointer[cython.const[cython.float]]) -> cython.float:
+def _total(sums: cython.p_const_float) -> cython.float:
     folded = cython.declare(cython.float[8])
     i: cython.Py_ssize_t
     for i in range(8):
@@ -106,8 +106,8 @@ def _total(sums: cython.pointer[cython.const[cython.float]]) -> cython.float:
 @cython.nogil
 @cython.exceptval(check=False)
 def dot(
-    a: cython.pointer[cython.const[cython.float]],
-    b: cython.pointer[cython.const[cython.float]],
+    a: cython.p_const_float,
+    b: cython.p_const_float,
     size: cython.Py_ssize_t,
 ) -> cython.float:
     sums = cython.declare(cython.float[LANES])
@@ -131,8 +131,8 @@ def dot(
 @cython.nogil
 @cython.exceptval(check=False)
 def squared_distance(
-    a: cython.pointer[cython.const[cython.float]],
-    b: cython.pointer[cython.const[cython.float]],
+    a: cython.p_const_float,
+    b: cython.p_const_float,
     size: cython.Py_ssize_t,
 ) -> cython.float:
     sums = cython.declare(cython.float[LANES])
@@ -163,7 +163,7 @@ def squared_distance(
 @cython.exceptval(check=False)
 def _distance_to_octets(
     query: cython.pointer[cython.const[Query]],
-    row: cython.pointer[cython.const[uint8_t]],
+    row: cython.p_const_uchar,
     size: cython.Py_ssize_t,
 ) -> cython.float:
     i: cython.Py_ssize_t
@@ -188,7 +188,7 @@ def _distance_to_octets(
 @cython.exceptval(check=False)
 def note_octets(query: cython.pointer[Query]) -> cython.void:
     """Rows of whole numbers from 0 to 255 are stored as bytes; see if the query is one too."""
-    vector: cython.pointer[cython.const[cython.float]] = query.vector
+    vector: cython.p_const_float = query.vector
     octets: cython.pointer[int16_t] = query.octets
     size: cython.Py_ssize_t = query.rows.dimension
     misfits: int32_t = 0
@@ -220,7 +220,7 @@ def measure_rows(
         y: cython.float = query.vector[1]
         z: cython.float = query.vector[2]
         for row in range(start, stop):
-            p: cython.pointer[cython.const[cython.float]] = rows.floats + 3 * row
+            p: cython.p_const_float = rows.floats + 3 * row
             distance = (x - p[0]) * (x - p[0]) + (y - p[1]) * (y - p[1]) + (z - p[2]) * (z - p[2])
             if distance <= query.best.worst and is_live(rows, row):
                 offer(cython.address(query.best), distance, rows.ids[row])
@@ -239,10 +239,8 @@ def measure_rows(
 @cython.exceptval(check=False)
 def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
     rows: cython.pointer[cython.const[Rows]] = cython.address(query.rows)
-    first: cython.pointer[cython.const[uint8_t]] = (
-        rows.octets
-        if rows.octets
-        else cython.cast(cython.pointer[cython.const[uint8_t]], rows.floats)
+    first: cython.p_const_uchar = (
+        rows.octets if rows.octets else cython.cast(cython.p_const_uchar, rows.floats)
     )
     stride: cython.Py_ssize_t = rows.dimension * (1 if rows.octets else 4)
     slots: cython.pointer[int64_t] = query.shortlist.slots
@@ -260,48 +258,9 @@ def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
             measure_rows(query, rows, slots[i], slots[i] + 1)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def quickselect(
-    entries: cython.pointer[int64_t],
-    start: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
-    nth: cython.Py_ssize_t,
-) -> cython.void:
-    """Put the nth of distinct entries in its place, the lesser before it, with few branches."""
-    state: cython.ulonglong = nth
-    i: cython.Py_ssize_t
-    while stop - start > 1:
-        state = state * cython.cast(cython.ulonglong, 6364136223846793005) + 1
-        a: cython.Py_ssize_t = start + ((state >> 32) * (stop - start) >> 32)
-        b: cython.Py_ssize_t = (start + stop) // 2
-        c: cython.Py_ssize_t = stop - 1
-        if entries[a] > entries[b]:
-            a, b = b, a
-        median: cython.Py_ssize_t = (
-            a if entries[c] < entries[a] else c if entries[c] < entries[b] else b
-        )
-        pivot: int64_t = entries[median]
-        entries[median] = entries[stop - 1]
-        lower: cython.Py_ssize_t = start
-        for i in range(start, stop - 1):
-            moved: int64_t = entries[i]
-            entries[i] = entries[lower]
-            entries[lower] = moved
-            lower += moved < pivot
-        entries[stop - 1] = entries[lower]
-        entries[lower] = pivot
-        if lower == nth:
-            return
-        start, stop = (lower + 1, stop) if lower < nth else (start, lower)
-
-
 def first_beyond(values: object, limit: cython.float) -> int:
     """The flat position of the first float32 that is NaN or beyond ±limit, or -1."""
-    data: cython.pointer[cython.const[cython.float]] = cython.cast(
-        cython.pointer[cython.const[cython.float]], address_of(values)
-    )
+    data = cython.cast(cython.p_const_float, address_of(values))
     count: cython.Py_ssize_t = values.size
     beyond: int32_t = 0
     i: cython.Py_ssize_t
@@ -333,7 +292,7 @@ def sieve(
         for i in range(queries.shape[0]):
             query.vector = cython.address(queries[i, 0])
             query.best = Best(cython.address(slots[i, 0]), slots.shape[1], score_of(slots[i, 0]))
-            bound: cython.pointer[cython.const[cython.float]] = cython.address(bounds[i, 0])
+            bound: cython.p_const_float = cython.address(bounds[i, 0])
             for start in range(0, rows.count, 64):
                 stop: cython.Py_ssize_t = min(start + 64, rows.count)
                 hopeful: int32_t = 0

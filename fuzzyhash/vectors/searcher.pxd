@@ -16,6 +16,7 @@ cdef class Searcher:
     cdef tuple changes
 
     cdef void *part(self, str name, str dtype, tuple shape) except *
+    cdef const float *floats(self, str name, tuple shape) except *
     cdef int require(self, bint sound) except -1
     cdef Py_ssize_t scratch_size(self, Py_ssize_t probes) noexcept nogil
     cdef uint16_t home(self, const float *vector) noexcept nogil

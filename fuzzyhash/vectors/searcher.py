@@ -57,13 +57,10 @@ class Searcher:
         self.rows.count, self.rows.dimension = count, dimension
         if parts["rows"].dtype == np.uint8 and dimension > 3:
             self.rows.octets = cython.cast(
-                cython.pointer[cython.const[uint8_t]], self.part("rows", "u1", (count, dimension))
+                cython.p_const_uchar, self.part("rows", "u1", (count, dimension))
             )
         else:
-            self.rows.floats = cython.cast(
-                cython.pointer[cython.const[cython.float]],
-                self.part("rows", "f4", (count, dimension)),
-            )
+            self.rows.floats = self.floats("rows", (count, dimension))
         self.rows.ids = cython.cast(
             cython.pointer[cython.const[uint32_t]], self.part("ids", "u4", (count,))
         )
@@ -82,21 +79,15 @@ class Searcher:
         if "codes" in parts:
             width = len(parts["steps"])
             self.require(width > 0 and width % CODE_BLOCK == 0)
-            self.sketch.mean = cython.cast(
-                cython.pointer[cython.const[cython.float]], self.part("mean", "f4", (dimension,))
-            )
+            self.sketch.mean = self.floats("mean", (dimension,))
             self.sketch.axes = cython.cast(
                 cython.pointer[cython.const[int16_t]], self.part("axes", "i2", (width, dimension))
             )
-            self.sketch.steps = cython.cast(
-                cython.pointer[cython.const[cython.float]], self.part("steps", "f4", (width,))
-            )
+            self.sketch.steps = self.floats("steps", (width,))
             self.sketch.codes.values = cython.cast(
                 cython.pointer[cython.const[int8_t]], self.part("codes", "i1", (count, width))
             )
-            self.sketch.codes.lengths = cython.cast(
-                cython.pointer[cython.const[cython.float]], self.part("lengths", "f4", (count,))
-            )
+            self.sketch.codes.lengths = self.floats("lengths", (count,))
             self.sketch.codes.width = width
         self.require(self.sketch.codes.width > 0 or not self.several_tables)
 
@@ -107,6 +98,10 @@ class Searcher:
         return address_of(array)
 
     @cython.cfunc
+    def floats(self, name: str, shape: tuple) -> cython.p_const_float:
+        return cython.cast(cython.p_const_float, self.part(name, "f4", shape))
+
+    @cython.cfunc
     @cython.exceptval(-1, check=False)
     def require(self, sound: cython.bint) -> cython.int:
         if not sound:
@@ -115,12 +110,10 @@ class Searcher:
 
     def set_changes(self, added: object, added_ids: object, removed: object) -> None:
         """Also search the float32 rows `added`, and skip the ids marked in `removed`, or None."""
-        marks: cython.pointer[cython.const[uint8_t]] = cython.NULL
+        marks: cython.p_const_uchar = cython.NULL
         if removed is not None:
-            marks = cython.cast(cython.pointer[cython.const[uint8_t]], address_of(removed))
-        self.added.floats = cython.cast(
-            cython.pointer[cython.const[cython.float]], address_of(added)
-        )
+            marks = cython.cast(cython.p_const_uchar, address_of(removed))
+        self.added.floats = cython.cast(cython.p_const_float, address_of(added))
         self.added.ids = cython.cast(cython.pointer[cython.const[uint32_t]], address_of(added_ids))
         self.added.count, self.added.dimension = len(added), self.rows.dimension
         self.added.removed = self.rows.removed = marks
@@ -136,7 +129,7 @@ class Searcher:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+    def home(self, vector: cython.p_const_float) -> uint16_t:
         """If `has_homes`: a number that is close for queries that will read the same rows."""
         return 0
 
@@ -215,12 +208,10 @@ class Searcher:
         sort_worst_first(cython.address(query.best))
 
     @cython.cfunc
-    def order_of(
-        self, vectors: cython.pointer[cython.const[cython.float]], count: cython.Py_ssize_t
-    ) -> object:
+    def order_of(self, vectors: cython.p_const_float, count: cython.Py_ssize_t) -> object:
         """An order for a batch in which each query finds its rows still in the cache."""
         homes = np.empty(count, np.uint16)
-        each: cython.pointer[uint16_t] = cython.cast(cython.pointer[uint16_t], address_of(homes))
+        each = cython.cast(cython.pointer[uint16_t], address_of(homes))
         i: cython.Py_ssize_t
         with cython.nogil:
             for i in range(count):
@@ -244,7 +235,7 @@ class Searcher:
         query.best = Best(block, k, 0)
         query.shortlist = Pool(block + k, rerank, 0, 0)
         query.scratch = block + k + pool
-        query.projected = cython.cast(cython.pointer[cython.float], block + k + pool + scratch)
+        query.projected = cython.cast(cython.p_float, block + k + pool + scratch)
         query.weights = cython.cast(cython.pointer[int16_t], query.projected + width)
         query.centred = query.weights + width
         query.octets = query.centred + dimension
@@ -273,13 +264,9 @@ class Searcher:
         distances, ids = _empty(shape, _FLOAT32), _empty(shape, _INT64)
         if k == 0:
             return distances, ids, 0
-        vectors: cython.pointer[cython.const[cython.float]] = cython.cast(
-            cython.pointer[cython.const[cython.float]], address_of(queries)
-        )
-        distance: cython.pointer[cython.float] = cython.cast(
-            cython.pointer[cython.float], address_of(distances)
-        )
-        id: cython.pointer[int64_t] = cython.cast(cython.pointer[int64_t], address_of(ids))
+        vectors = cython.cast(cython.p_const_float, address_of(queries))
+        distance = cython.cast(cython.p_float, address_of(distances))
+        id = cython.cast(cython.pointer[int64_t], address_of(ids))
         turns: cython.pointer[cython.const[int64_t]] = cython.NULL
         if self.has_homes and count > 256:
             order = self.order_of(vectors, count)

@@ -29,8 +29,9 @@ class Sketch(NamedTuple):
 def learn_sketch(rows: Floats, lessons: NDArray[np.intp]) -> Sketch:
     sample = rows[lessons[:_SAMPLE]]
     mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
-    directions, variances = principal_axes(sample - mean, WIDTHS[-1] - 1)
-    enough = KEPT_VARIANCE * np.square(sample - mean).sum(dtype=np.float64)
+    sample -= mean
+    directions, variances = principal_axes(sample, WIDTHS[-1] - 1)
+    enough = KEPT_VARIANCE * squared_lengths(sample).sum(dtype=np.float64)
     width = next((width for width in WIDTHS if variances[: width - 1].sum() >= enough), WIDTHS[-1])
     axes = np.zeros((width, rows.shape[1]), np.float32)
     axes[: min(width - 1, len(directions))] = directions[: width - 1]
@@ -42,8 +43,10 @@ def learn_sketch(rows: Floats, lessons: NDArray[np.intp]) -> Sketch:
         block[:, -1] = np.sqrt(np.maximum(squared_lengths(centred) - squared_lengths(block), 0))
 
     # A few outliers are clipped rather than allowed to coarsen everyone's code.
-    usual = np.quantile(np.abs(points[lessons[:_SAMPLE]]), 0.99, axis=0)
-    reach = np.minimum(np.abs(points).max(axis=0), 4 * usual.max() or np.inf)
+    usual = np.sort(np.abs(points[lessons[:_SAMPLE]]).T.copy())[:, len(sample) * 99 // 100]
+    reach = np.minimum(
+        np.maximum(points.max(axis=0), -points.min(axis=0)), 4 * usual.max() or np.inf
+    )
     steps = np.maximum(reach / 127, 1e-30).astype(np.float32)
     codes = encode(points, steps)
     points[:, -1] = 0

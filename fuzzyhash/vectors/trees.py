@@ -6,13 +6,13 @@ j, which is bucket j, is node `leaves + j`. It holds the rows from j·n/leaves t
 
 import cython
 import numpy as np
+from cython.cimports.fuzzyhash.buckets.sorting import quickselect
 from cython.cimports.fuzzyhash.vectors.scan import (
     Query,
     address_of,
     dot,
     entry,
     measure_rows,
-    quickselect,
     squared_distance,
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
@@ -20,7 +20,7 @@ from cython.cimports.libc.math import INFINITY, sqrtf
 from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t
 from cython.cimports.libc.string import memset
 
-SAMPLE = cython.declare(cython.Py_ssize_t, 32)  # rows of a node that choose its direction
+BALL_SAMPLE = cython.declare(cython.Py_ssize_t, 128)  # rows of a node that choose its direction
 
 
 @cython.cfunc
@@ -37,24 +37,22 @@ def _keyed(value: cython.float, row: uint32_t) -> int64_t:
 class Splitter:
     """Halves the rows again and again, at the median of a key that a subclass chooses."""
 
-    rows: cython.pointer[cython.const[cython.float]]
+    rows: cython.p_const_float
     count: cython.Py_ssize_t
     dimension: cython.Py_ssize_t
     leaves: cython.Py_ssize_t
     entries: cython.pointer[int64_t]  # a key, and the row's number in the low half
-    work: cython.pointer[cython.float]  # two vectors
+    work: cython.p_float  # two vectors
 
     def arrange(self, rows: object, leaves: cython.Py_ssize_t) -> object:
         """Return the row numbers in leaf order."""
         self.count, self.dimension = rows.shape
         entries = np.arange(self.count, dtype=np.int64)
         work = np.empty((2, self.dimension), np.float32)
-        self.rows, self.leaves = (
-            cython.cast(cython.pointer[cython.const[cython.float]], address_of(rows)),
-            leaves,
-        )
+        self.leaves = leaves
+        self.rows = cython.cast(cython.p_const_float, address_of(rows))
         self.entries = cython.cast(cython.pointer[int64_t], address_of(entries))
-        self.work = cython.cast(cython.pointer[cython.float], address_of(work))
+        self.work = cython.cast(cython.p_float, address_of(work))
         with cython.nogil:
             self.split(1, 0, leaves)
         return entries.astype(np.uint32)
@@ -64,7 +62,7 @@ class Splitter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def row(self, position: cython.Py_ssize_t) -> cython.pointer[cython.const[cython.float]]:
+    def row(self, position: cython.Py_ssize_t) -> cython.p_const_float:
         return self.rows + self.dimension * cython.cast(uint32_t, self.entries[position])
 
     @cython.final
@@ -108,17 +106,18 @@ class AxisSplitter(Splitter):
     @cython.nogil
     @cython.exceptval(check=False)
     def widest_axis(self, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        stride: cython.Py_ssize_t = (stop - start) // SAMPLE + 1
+        sample = cython.declare(cython.p_const_float[16])
+        i: cython.Py_ssize_t
+        for i in range(16):  # always this many, if need be with repeats, so the loops unroll
+            sample[i] = self.row(start + i * (stop - start) // 16)
         widest: cython.Py_ssize_t = 0
         greatest: cython.float = 0
         axis: cython.Py_ssize_t
-        i: cython.Py_ssize_t
         for axis in range(self.dimension):
             low: cython.float = INFINITY
             high: cython.float = -INFINITY
-            for i in range((stop - start) // stride):
-                value: cython.float = self.row(start + i * stride)[axis]
-                low, high = min(low, value), max(high, value)
+            for i in range(16):
+                low, high = min(low, sample[i][axis]), max(high, sample[i][axis])
             if high - low > greatest:
                 widest, greatest = axis, high - low
         return widest
@@ -157,18 +156,16 @@ class BallSplitter(Splitter):
     @cython.exceptval(check=False)
     def enclose(
         self,
-        centre: cython.pointer[cython.float],
+        centre: cython.p_float,
         start: cython.Py_ssize_t,
         stop: cython.Py_ssize_t,
     ) -> cython.Py_ssize_t:
         """Set `centre` to the rows' mean, and return the position of the row furthest from it."""
-        anchor: cython.pointer[cython.const[cython.float]] = self.row(
-            start
-        )  # sums of offsets stay precise far from the origin
+        anchor = self.row(start)  # sums of offsets stay precise far from the origin
         i: cython.Py_ssize_t
         j: cython.Py_ssize_t
         for i in range(start, stop):
-            row: cython.pointer[cython.const[cython.float]] = self.row(i)
+            row: cython.p_const_float = self.row(i)
             for j in range(self.dimension):
                 centre[j] += row[j] - anchor[j]
         for j in range(self.dimension):
@@ -186,21 +183,21 @@ class BallSplitter(Splitter):
     @cython.exceptval(check=False)
     def turn_to_spread(
         self,
-        centre: cython.pointer[cython.const[cython.float]],
+        centre: cython.p_const_float,
         start: cython.Py_ssize_t,
         stop: cython.Py_ssize_t,
     ) -> cython.void:
         """One step of power iteration on the direction in `work`, over a sample of the rows."""
-        direction: cython.pointer[cython.float] = self.work
-        pull: cython.pointer[cython.float] = self.work + self.dimension
-        stride: cython.Py_ssize_t = (stop - start) // (4 * SAMPLE) + 1
+        direction: cython.p_float = self.work
+        pull: cython.p_float = self.work + self.dimension
+        stride: cython.Py_ssize_t = (stop - start) // BALL_SAMPLE + 1
         largest: cython.float = 1e-30
         i: cython.Py_ssize_t
         j: cython.Py_ssize_t
         memset(pull, 0, 4 * self.dimension)
         level: cython.float = dot(direction, centre, self.dimension)
         for i in range((stop - start) // stride):
-            row: cython.pointer[cython.const[cython.float]] = self.row(start + i * stride)
+            row: cython.p_const_float = self.row(start + i * stride)
             along: cython.float = dot(direction, row, self.dimension) - level
             for j in range(self.dimension):
                 pull[j] += along * (row[j] - centre[j])
@@ -219,10 +216,8 @@ class BallSplitter(Splitter):
         middle: cython.Py_ssize_t,
         stop: cython.Py_ssize_t,
     ) -> cython.void:
-        centre: cython.pointer[cython.float] = cython.address(self.centres[node, 0])
-        furthest: cython.pointer[cython.const[cython.float]] = self.row(
-            self.enclose(centre, start, stop)
-        )
+        centre: cython.p_float = cython.address(self.centres[node, 0])
+        furthest: cython.p_const_float = self.row(self.enclose(centre, start, stop))
         radius: cython.float = sqrtf(squared_distance(centre, furthest, self.dimension))
         self.radii[node] = radius * 1.0001  # room for rounding
         if node >= self.leaves:
@@ -260,16 +255,14 @@ class TreeSearcher(Searcher):
 @cython.cclass
 class KdSearcher(TreeSearcher):
     axes: cython.pointer[cython.const[uint16_t]]
-    cuts: cython.pointer[cython.const[cython.float]]
+    cuts: cython.p_const_float
 
     def __init__(self, parts: dict) -> None:
         super().__init__(parts)
         self.axes = cython.cast(
             cython.pointer[cython.const[uint16_t]], self.part("cut_axes", "u2", (self.buckets,))
         )
-        self.cuts = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("cuts", "f4", (self.buckets,))
-        )
+        self.cuts = self.floats("cuts", (self.buckets,))
         self.require(parts["cut_axes"].max() < self.rows.dimension)
 
     @cython.cfunc
@@ -281,7 +274,7 @@ class KdSearcher(TreeSearcher):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+    def home(self, vector: cython.p_const_float) -> uint16_t:
         node: cython.Py_ssize_t = 1
         while node < min(self.buckets, 1 << 12):
             node = 2 * node + (vector[self.axes[node]] >= self.cuts[node])
@@ -301,9 +294,7 @@ class KdSearcher(TreeSearcher):
         self, query: cython.pointer[Query], top: cython.Py_ssize_t, bound: cython.float
     ) -> cython.void:
         """`bound` is the squared distance to the node's box; the scratch has it axis by axis."""
-        gaps: cython.pointer[cython.float] = cython.cast(
-            cython.pointer[cython.float], query.scratch
-        )
+        gaps = cython.cast(cython.p_float, query.scratch)
         node: cython.Py_ssize_t = top
         while node < self.buckets:
             node = 2 * node + (query.vector[self.axes[node]] >= self.cuts[node])
@@ -323,34 +314,27 @@ class KdSearcher(TreeSearcher):
 @cython.final
 @cython.cclass
 class BallSearcher(TreeSearcher):
-    centres: cython.pointer[cython.const[cython.float]]
-    radii: cython.pointer[cython.const[cython.float]]
+    centres: cython.p_const_float
+    radii: cython.p_const_float
 
     def __init__(self, parts: dict) -> None:
         super().__init__(parts)
         nodes = 2 * self.buckets
-        self.centres = cython.cast(
-            cython.pointer[cython.const[cython.float]],
-            self.part("centres", "f4", (nodes, self.rows.dimension)),
-        )
-        self.radii = cython.cast(
-            cython.pointer[cython.const[cython.float]], self.part("radii", "f4", (nodes,))
-        )
+        self.centres = self.floats("centres", (nodes, self.rows.dimension))
+        self.radii = self.floats("radii", (nodes,))
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def to_centre(
-        self, vector: cython.pointer[cython.const[cython.float]], node: cython.Py_ssize_t
-    ) -> cython.float:
+    def to_centre(self, vector: cython.p_const_float, node: cython.Py_ssize_t) -> cython.float:
         size: cython.Py_ssize_t = self.rows.dimension
         return sqrtf(squared_distance(vector, self.centres + node * size, size))
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.pointer[cython.const[cython.float]]) -> uint16_t:
+    def home(self, vector: cython.p_const_float) -> uint16_t:
         node: cython.Py_ssize_t = 1
         while node < min(self.buckets, 1 << 8):
             node = 2 * node + (

@@ -65,13 +65,28 @@ def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
     trials = _Trials(searcher, k)
     now = trials.run(min(2, buckets), min(k + k // 2 + 2, count))
     while now.assured < recall and (now.tuning.probes < buckets or now.tuning.rerank < count):
-        growth = 1.6 if 1 - now.assured > 2.5 * (1 - recall) else 1.15
+        growth = min(max(((1 - now.assured) / (1 - recall)) ** 0.6, 1.2), 2)
         probes = min(ceil(now.tuning.probes * growth), buckets)
         rerank = min(ceil(now.tuning.rerank * growth), count)
         steps = trials.run(probes, now.tuning.rerank), trials.run(now.tuning.probes, rerank)
         gains = [(step.assured - now.assured) / max(step.cost - now.cost, 1) for step in steps]
         now = steps[gains[1] > gains[0]] if max(gains) > 0 else trials.run(probes, rerank)
-    return now.tuning
+    return _eased(trials, now, recall).tuning
+
+
+def _eased(trials: _Trials, now: _Trial, recall: float) -> _Trial:
+    """The last step may have gone far past the aim: take back what is to spare, by bisection."""
+    for knob, too_few in ("probes", now.tuning.probes // 2), ("rerank", trials.wanted - 1):
+        while now.assured > recall + (1 - recall) / 20:
+            effort = {"probes": now.tuning.probes, "rerank": now.tuning.rerank}
+            if effort[knob] - too_few <= 1 + too_few // 20:
+                break
+            effort[knob] = (effort[knob] + too_few) // 2
+            if (step := trials.run(**effort)).assured >= recall:
+                now = step
+            else:
+                too_few = effort[knob]
+    return now
 
 
 def beats_linear(searcher: Searcher, tuning: Tuning) -> bool:

@@ -1,6 +1,7 @@
 """What every kind of index promises, checked against brute force in double precision."""
 
 import pickle
+from copy import copy as shallow_copy
 
 import numpy as np
 import pytest
@@ -225,3 +226,29 @@ def test_auto_goes_by_size_dimension_and_whether_approximation_pays():
 def test_slips_are_named(rows, options, error, message):
     with pytest.raises(error, match=message):
         vectors.build(rows, **options)
+
+
+@pytest.mark.parametrize("noise", [0, 0.05, 3])
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_large_exact_batches_lose_nothing_to_their_bounds(noise, offset):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(6000, 12)) @ random.normal(size=(12, 160))
+    rows = (rows + random.normal(0, noise, rows.shape) + offset).astype(np.float32)
+    rows[-200:] = rows[:200] + random.normal(0, 1e-3, (200, 160))  # twins, met last
+    rows[3000] *= 50
+    queries = rows[:400]
+    found = vectors.build(rows, kind="linear").query(queries, k=2)
+    assert checked_recall(found, true_distances(queries, rows)) == 1
+
+
+def test_a_copy_changes_apart_from_its_original(kind):
+    rows = sample(kind, 140)
+    index = vectors.build(rows[:100], kind=kind)
+    for row in rows[100:120]:
+        index.add(row)
+    other = shallow_copy(index)
+    assert index.add(rows[120:130]).tolist() == other.add(rows[130:]).tolist()
+    other.remove([105, 105])
+    assert (len(index), len(other)) == (130, 129)
+    assert index.query(rows[100:130], k=1)[1].ravel().tolist() == list(range(100, 130))
+    assert other.query(rows[130:], k=1)[1].ravel().tolist() == list(range(120, 130))

@@ -2,10 +2,14 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 
-cdef struct Appended:
+cdef struct Link:
+    uint32_t id  # 1 + the id; 0 in a free slot
+    uint32_t older  # 1 + where in `links` the bucket goes on, or 0
+
+
+cdef struct Slot:
     uint64_t key
-    uint32_t id
-    uint32_t previous  # 1 + the entry before it in its chain, or 0
+    Link newest
 
 
 @cython.final
@@ -30,19 +34,13 @@ cdef class ArrayStore:
     cdef int directory_shift
     cdef uint64_t directory_size
 
-    cdef Appended *appended
-    cdef readonly Py_ssize_t appended_count
-    cdef Py_ssize_t appended_room
-    cdef uint32_t *chains
-
-    cdef uint8_t *tombstones
-    cdef Py_ssize_t tombstone_room
-    cdef readonly Py_ssize_t removed_count
-    cdef Found found
+    cdef Slot *slots
+    cdef Py_ssize_t slot_count, slot_room
+    cdef Link *links
+    cdef Py_ssize_t link_count, link_room
 
     cdef int adopt(self, object keys, object offsets, object ids) except -1
     cdef Py_ssize_t find(self, uint64_t key) noexcept nogil
-    cdef bint is_removed(self, uint32_t id) noexcept nogil
     cdef int reserve(self, Py_ssize_t more) except -1 nogil
     cdef int append(self, uint32_t id, const uint64_t *keys, Py_ssize_t count) except -1 nogil
     cdef void collect(self, const uint64_t *keys, Py_ssize_t count, Found found) noexcept nogil

@@ -4,9 +4,10 @@
     offsets   int64[buckets + 1]   bucket i holds ids[offsets[i]:offsets[i + 1]]
     ids       uint32[entries]      in the order added
 
-These three never change in place. New entries wait in an append buffer, a chained hash table, and a
-removed id gets a tombstone; `seal` folds both into new arrays. A directory over the keys' top bits
-makes a look-up O(1) for hashed keys, and a binary search for others.
+These three never change. A directory over the keys' top bits makes a look-up O(1) for hashed keys,
+and a binary search for others. Entries that come one at a time go into a hash table instead, whose
+slot holds a key with its newest id, so that most look-ups read one cache line. Nothing is removed:
+the check that follows every search refuses an id that is out of date.
 
 Any number of threads may read at once. A change needs the store to itself.
 """
@@ -14,7 +15,7 @@ Any number of threads may read at once. A change needs the store to itself.
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.bits import high_product
+from cython.cimports.fuzzyhash.bits import high_product, prefetch
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
@@ -56,8 +57,8 @@ class Found:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _note(store: ArrayStore, found: Found, id: uint32_t) -> cython.void:
-    if not found.seen[id] and not store.is_removed(id):
+def _note(found: Found, id: uint32_t) -> cython.void:
+    if not found.seen[id]:
         found.seen[id] = True
         found.ids[found.count] = id
         found.count += 1
@@ -67,43 +68,64 @@ def _note(store: ArrayStore, found: Found, id: uint32_t) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _chain_of(store: ArrayStore, key: uint64_t) -> cython.pointer[uint32_t]:
+def _home(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
     spread: uint64_t = key * cython.cast(uint64_t, 0x9E3779B97F4A7C15)
-    return store.chains + high_product(spread, 2 * store.appended_room)
+    return store.slots + high_product(spread, store.slot_room)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _walk_chains(
+def _slot_of(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
+    """The slot that holds `key`, or the free one where it belongs."""
+    slot: cython.pointer[Slot] = _home(store, key)
+    while slot.key != key and slot.newest.id:
+        slot = slot + 1 if slot + 1 < store.slots + store.slot_room else store.slots
+    return slot
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _fetch_slots(
+    store: ArrayStore, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
+) -> cython.void:
+    """Ask for them all first, so that their misses of the cache are waited for together."""
+    i: cython.Py_ssize_t
+    for i in range(count):
+        prefetch(_home(store, keys[i]))
+        prefetch(_home(store, keys[i]) + 1)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _walk_buckets(
     store: ArrayStore,
     keys: cython.pointer[cython.const[uint64_t]],
     count: cython.Py_ssize_t,
     found: Found,
 ) -> cython.void:
-    """Walk up to 32 chains abreast, so that their misses of the cache are waited for together."""
-    links = cython.declare(uint32_t[32])
-    wanted = cython.declare(uint64_t[32])
-    entries = cython.declare(Appended[32])
+    """Walk up to 32 buckets abreast, since each step along one waits for the step before."""
+    links = cython.declare(Link[32])
     walking: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
+    _fetch_slots(store, keys, count)
     for i in range(count):
-        links[i] = _chain_of(store, keys[i])[0]
-    for i in range(count):
-        link: uint32_t = links[i]
-        links[walking], wanted[walking] = link, keys[i]
-        walking += link != 0
-    while walking:
-        for i in range(walking):
-            entries[i] = store.appended[links[i] - 1]
-        count, walking = walking, 0
+        links[i] = _slot_of(store, keys[i]).newest
+    while count:
         for i in range(count):
-            entry: Appended = entries[i]
-            if entry.key == wanted[i]:
-                _note(store, found, entry.id)
-            links[walking], wanted[walking] = entry.previous, wanted[i]
-            walking += entry.previous != 0
+            link: Link = links[i]
+            if link.id:
+                _note(found, link.id - 1)
+            links[walking] = link
+            walking += link.older != 0
+        for i in range(walking):
+            links[i] = store.links[links[i].older - 1]
+        count, walking = walking, 0
 
 
 @cython.final
@@ -125,14 +147,10 @@ class ArrayStore:
             raise StorageError("the bucket arrays are damaged")
         self.adopt(keys, offsets, ids)
 
-    def __cinit__(self):
-        self.found = Found()
-
     def __dealloc__(self):
         free(self.directory)
-        free(self.appended)
-        free(self.chains)
-        free(self.tombstones)
+        free(self.slots)
+        free(self.links)
 
     @staticmethod
     def build(keys: object, ids: object, *, least: cython.Py_ssize_t = 1) -> ArrayStore:
@@ -164,7 +182,7 @@ class ArrayStore:
         self.key_view = self.keys = keys
         self.offset_view = self.offsets = offsets
         self.id_view = self.ids = ids
-        self.id_limit = max(self.id_limit, int(ids.max()) + 1 if len(ids) else 0)
+        self.id_limit = int(ids.max()) + 1 if len(ids) else 0
         memset(self.directory, 0, 4 * size + 4)
         i: cython.Py_ssize_t
         for i in range(buckets):
@@ -177,7 +195,7 @@ class ArrayStore:
     @cython.nogil
     @cython.exceptval(check=False)
     def find(self, key: uint64_t) -> cython.Py_ssize_t:
-        """The number of the sealed bucket with this key, or -1."""
+        """The number of the sorted bucket with this key, or -1."""
         if not self.directory_size:
             return -1
         slot: uint64_t = (key - self.key_view[0]) >> self.directory_shift
@@ -197,32 +215,23 @@ class ArrayStore:
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def is_removed(self, id: uint32_t) -> cython.bint:
-        return id < self.tombstone_room and self.tombstones[id]
-
-    @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1, check=False)
     def reserve(self, more: cython.Py_ssize_t) -> cython.int:
-        """Make room in the append buffer for `more` entries."""
-        needed: cython.Py_ssize_t = self.appended_count + more
-        if needed <= self.appended_room:
+        """Make room in the hash table for `more` keys. It is at most two thirds full."""
+        needed: cython.Py_ssize_t = self.slot_count + more
+        if 3 * needed <= 2 * self.slot_room:
             return 0
-        if needed > MAX_ENTRIES:
-            with cython.gil:
-                raise InputError(f"the append buffer holds at most {MAX_ENTRIES:,} entries")
-        room: cython.Py_ssize_t = min(max(256, needed, 4 * self.appended_room), MAX_ENTRIES)
-        self.appended = cython.cast(
-            cython.pointer[Appended], resized(self.appended, room * cython.sizeof(Appended))
-        )
-        self.chains = cython.cast(cython.pointer[uint32_t], resized(self.chains, 8 * room))
-        self.appended_room = room
-        memset(self.chains, 0, 8 * room)
+        old: cython.pointer[Slot] = self.slots
+        old_room: cython.Py_ssize_t = self.slot_room
+        room: cython.Py_ssize_t = max(256, 7 * needed // 4, 2 * old_room)
+        size: cython.Py_ssize_t = room * cython.sizeof(Slot)
+        self.slots = cython.cast(cython.pointer[Slot], memset(resized(cython.NULL, size), 0, size))
+        self.slot_room = room
         i: cython.Py_ssize_t
-        for i in range(self.appended_count):
-            chain: cython.pointer[uint32_t] = _chain_of(self, self.appended[i].key)
-            self.appended[i].previous, chain[0] = chain[0], i + 1
+        for i in range(old_room):
+            if old[i].newest.id:
+                _slot_of(self, old[i].key)[0] = old[i]
+        free(old)
         return 0
 
     @cython.cfunc
@@ -232,13 +241,25 @@ class ArrayStore:
         self, id: uint32_t, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
     ) -> cython.int:
         self.reserve(count)
+        if self.link_count + count > self.link_room:
+            if self.link_count + count > MAX_ENTRIES:
+                with cython.gil:
+                    raise InputError(f"a bucket store holds at most {MAX_ENTRIES:,} entries")
+            room: cython.Py_ssize_t = min(2 * (self.link_count + count), MAX_ENTRIES)
+            self.links = cython.cast(cython.pointer[Link], resized(self.links, 8 * room))
+            self.link_room = room
         self.id_limit = max(self.id_limit, cython.cast(cython.Py_ssize_t, id) + 1)
+        _fetch_slots(self, keys, count)
         i: cython.Py_ssize_t
         for i in range(count):
-            chain: cython.pointer[uint32_t] = _chain_of(self, keys[i])
-            self.appended[self.appended_count] = Appended(keys[i], id, chain[0])
-            self.appended_count += 1
-            chain[0] = self.appended_count
+            slot: cython.pointer[Slot] = _slot_of(self, keys[i])
+            if slot.newest.id:
+                self.links[self.link_count] = slot.newest
+                self.link_count += 1
+                slot.newest = Link(id + 1, self.link_count)
+            else:
+                slot[0] = Slot(keys[i], Link(id + 1, 0))
+                self.slot_count += 1
         return 0
 
     @cython.cfunc
@@ -247,70 +268,26 @@ class ArrayStore:
     def collect(
         self, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t, found: Found
     ) -> cython.void:
-        """Add the live ids of these buckets to `found`, which was restarted with `id_limit`."""
+        """Add the ids of these buckets to `found`, which was restarted with `id_limit`."""
         i: cython.Py_ssize_t
         entry: int64_t
         for i in range(count if self.directory_size else 0):
             bucket: cython.Py_ssize_t = self.find(keys[i])
             if bucket >= 0:
                 for entry in range(self.offset_view[bucket], self.offset_view[bucket + 1]):
-                    _note(self, found, self.id_view[entry])
-        for i in range(0, count if self.appended_count else 0, 32):
-            _walk_chains(self, keys + i, min(count - i, 32), found)
+                    _note(found, self.id_view[entry])
+        for i in range(0, count if self.slot_count else 0, 32):
+            _walk_buckets(self, keys + i, min(count - i, 32), found)
 
     def add(self, id: uint32_t, keys: object) -> None:
         key: uint64_t
-        for key in [cython.cast(uint64_t, each) for each in keys]:  # a bad key adds nothing
+        for key in keys:
             self.append(id, cython.address(key), 1)
 
-    def remove(self, id: uint32_t, keys: object = ()) -> None:
-        """Leave a tombstone. The id may be used again only after `seal`."""
-        if id >= self.id_limit or self.is_removed(id):
-            return
-        if id >= self.tombstone_room:
-            room: cython.Py_ssize_t = 2 * self.id_limit
-            self.tombstones = cython.cast(cython.pointer[uint8_t], resized(self.tombstones, room))
-            memset(self.tombstones + self.tombstone_room, 0, room - self.tombstone_room)
-            self.tombstone_room = room
-        self.tombstones[id] = True
-        self.removed_count += 1
-
     def gather(self, keys: object) -> list:
+        found: Found = Found()
+        found.restart(self.id_limit)
         key: uint64_t
-        wanted: list = [cython.cast(uint64_t, each) for each in keys]
-        self.found.restart(self.id_limit)
-        for key in wanted:
-            self.collect(cython.address(key), 1, self.found)
-        return [self.found.ids[i] for i in range(self.found.count)]
-
-    def span(self, key: uint64_t) -> range:
-        """Where the sealed bucket of `key` lies in `ids`, and in whatever is kept in that order."""
-        bucket: cython.Py_ssize_t = self.find(key)
-        if bucket < 0:
-            return range(0)
-        return range(self.offset_view[bucket], self.offset_view[bucket + 1])
-
-    def seal(self, keys: object = (), ids: object = ()) -> None:
-        """Fold the append buffer, the tombstones and any further entries into new arrays."""
-        if not (self.appended_count or self.removed_count or len(keys)):
-            return
-        waiting = np.frombuffer(
-            cython.cast(cython.p_char, self.appended)[: self.appended_count * 16]
-            if self.appended_count
-            else b"",
-            [("key", np.uint64), ("id", np.uint32), ("previous", np.uint32)],
-        )
-        old_keys = np.concatenate([np.repeat(self.keys, np.diff(self.offsets)), waiting["key"]])
-        old_ids = np.concatenate([self.ids, waiting["id"]])
-        if self.removed_count:
-            live = np.array([not self.is_removed(i) for i in range(self.id_limit)])[old_ids]
-            old_keys, old_ids = old_keys[live], old_ids[live]
-        keys, offsets, ids = sort_entries(
-            np.concatenate([old_keys, np.asarray(keys, np.uint64).ravel()]),
-            np.concatenate([old_ids, np.asarray(ids, np.uint32).ravel()]),
-            1,
-        )
-        self.adopt(keys, offsets, ids)
-        self.appended_count = self.appended_room = self.tombstone_room = self.removed_count = 0
-        self.appended = cython.cast(cython.pointer[Appended], resized(self.appended, 0))
-        self.chains = cython.cast(cython.pointer[uint32_t], resized(self.chains, 0))
+        for key in keys:
+            self.collect(cython.address(key), 1, found)
+        return [found.ids[i] for i in range(found.count)]

@@ -8,12 +8,13 @@ JSON array, which costs one statement however many there are.
 from collections.abc import Iterable, Sequence
 
 from fuzzyhash.buckets.database import Database
+from fuzzyhash.buckets.store import BucketStore
 
 # Below 2⁴⁷, and far from a power of two, so that small keys of different tables stay apart.
 FOLDED = "value % 130470131133881"
 
 
-class SqliteStore:
+class SqliteStore(BucketStore):
     """Each call is a transaction, or part of the one that the caller has begun."""
 
     def __init__(self, database: Database, table: str = "buckets") -> None:
@@ -50,12 +51,6 @@ class SqliteStore:
         with self._database.reading() as connection:
             rows = connection.execute(f"SELECT DISTINCT id {self._in_buckets}", (_array(keys),))
             return [id for (id,) in rows]
-
-    def count_shared(self, keys: Sequence[int]) -> dict[int, int]:
-        """For each id in the buckets of `keys`, the number of those buckets that it is in."""
-        with self._database.reading() as connection:
-            query = f"SELECT id, count(*) {self._in_buckets} GROUP BY id"
-            return dict(connection.execute(query, (_array(keys),)))
 
     def present(self, keys: Sequence[int]) -> list[int]:
         """Those of `keys` whose bucket holds an id, at a cost that ignores how many it holds."""

@@ -16,8 +16,5 @@ class BucketStore(Protocol):
     def add(self, id: int, keys: Sequence[int]) -> None:
         """Put `id` into the bucket of each key."""
 
-    def remove(self, id: int, keys: Sequence[int]) -> None:
-        """Take `id` out for good. `keys` are all that it was added with."""
-
     def gather(self, keys: Sequence[int]) -> list[int]:
         """Every id in the buckets of `keys`, once each."""

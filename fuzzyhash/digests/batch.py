@@ -64,7 +64,9 @@ class Digests(Sequence[Digest | None]):
     def __iter__(self) -> Iterator[Digest | None]:
         packed, width = memoryview(self.packed), self.width
         for row, scheme in enumerate(self.schemes):
-            yield scheme and scheme.unpack(packed[row * width : (row + 1) * width].tobytes())
+            yield (
+                scheme.unpack(packed[row * width : (row + 1) * width].tobytes()) if scheme else None
+            )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -1,8 +1,13 @@
+from cpython.bytes cimport PyBytes_AS_STRING
 from libc.stdint cimport uint64_t
 
 from fuzzyhash.bits cimport load64, popcount
 from fuzzyhash.features.content cimport Content
 from fuzzyhash.features.shingler cimport Unit
+
+
+cdef inline unsigned char *bytes_of(bytes packed) noexcept:
+    return <unsigned char *>PyBytes_AS_STRING(packed)
 
 
 cdef class Scheme:

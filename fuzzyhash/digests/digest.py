@@ -9,7 +9,7 @@ written once, against `Scheme`.
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
-from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.object import PyObject, PyTypeObject
 from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
@@ -149,7 +149,7 @@ class Scheme:
     def conclude(self, state: cython.p_void, content: object) -> Digest:
         _absorb(self, state, content, True)
         packed: bytes = PyBytes_FromStringAndSize(cython.NULL, self.width)
-        failure: cython.int = self.finish(state, _bytes_of(packed))
+        failure: cython.int = self.finish(state, bytes_of(packed))
         if failure:
             raise NoDigestError(self.explain(failure))
         return self.wrap(packed)
@@ -327,13 +327,6 @@ class BitsScheme(Scheme):
 
 
 @cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _bytes_of(packed: bytes) -> cython.p_uchar:
-    return cython.cast(cython.p_uchar, PyBytes_AS_STRING(packed))
-
-
-@cython.cfunc
 def _state_of(scheme: Scheme, state: bytearray) -> cython.p_void:
     if len(state) != scheme.state_size:
         raise ValueError("this state belongs to another scheme")
@@ -360,7 +353,7 @@ def _comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
     digest: Digest = cython.cast(Digest, other)
     if digest.scheme is not scheme:
         scheme.require(digest.scheme)
-    return _bytes_of(digest.packed)
+    return bytes_of(digest.packed)
 
 
 _MADE_HERE = cython.declare(tuple, (object(),))
@@ -385,11 +378,11 @@ class Digest:
 
     def compare(self, other: object, /) -> float:
         """Similarity: 1.0 for equal digests, and about 0.0 for unrelated data."""
-        return self.scheme.similarity(_bytes_of(self.packed), self.packed_of(other))
+        return self.scheme.similarity(bytes_of(self.packed), self.packed_of(other))
 
     def distance(self, other: object, /) -> object:
         """Distance in the algorithm's own unit; 0 for equal digests."""
-        apart: cython.double = self.scheme.distance(_bytes_of(self.packed), self.packed_of(other))
+        apart: cython.double = self.scheme.distance(bytes_of(self.packed), self.packed_of(other))
         if self.scheme.whole_distances:
             return cython.cast(cython.long, apart)
         return apart
@@ -406,7 +399,7 @@ class Digest:
     @property
     def degenerate(self) -> bool:
         """True if the input was too short or too uniform for a match to mean anything."""
-        return self.scheme.is_degenerate(_bytes_of(self.packed))
+        return self.scheme.is_degenerate(bytes_of(self.packed))
 
     @property
     def method(self) -> str:

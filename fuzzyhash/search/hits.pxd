@@ -1,11 +1,18 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
+from fuzzyhash.bits cimport prefetch
 from fuzzyhash.digests.digest cimport Scheme
 
 cdef extern from "Python.h":
     object PyType_GenericAlloc(type of, Py_ssize_t items)
     void PyObject_GC_UnTrack(void *tracked)
+
+
+cdef inline void fetch_digest(const unsigned char *packed, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(0, min(width, 512), 64):
+        prefetch(packed + line)
 
 
 cdef struct Hit:

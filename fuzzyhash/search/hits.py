@@ -5,12 +5,10 @@ It asks one thing of a method: that similarity never rises with distance.
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.cpython.tuple import PyTuple_SET_ITEM
 from cython.cimports.cpython.version import PY_VERSION_HEX
-from cython.cimports.fuzzyhash.bits import prefetch
-from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme, bytes_of
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.math import INFINITY, nextafter
 from cython.cimports.libc.stdint import uint32_t
@@ -59,16 +57,6 @@ def _order(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
     return -1 if a.row < b.row else a.row > b.row
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _fetch(packed: cython.p_const_uchar, width: cython.Py_ssize_t) -> cython.void:
-    line: cython.Py_ssize_t
-    for line in range(0, min(width, 512), 64):
-        prefetch(packed + line)
-
-
 @cython.final
 @cython.cclass
 class Hits:
@@ -86,7 +74,7 @@ class Hits:
     @cython.nogil
     @cython.exceptval(check=False)
     def begin(self, query: uint32_t, sought: cython.p_const_uchar, kind: cython.int) -> cython.void:
-        _fetch(sought, self.scheme.width)
+        fetch_digest(sought, self.scheme.width)
         self.query, self.sought = query, sought
         self.kind = 0 if self.scheme.is_degenerate(sought) else kind
         self.start = self.count
@@ -134,7 +122,7 @@ class Hits:
         i: cython.Py_ssize_t
         for i in range(count):
             place = chosen[i] - rows.first
-            _fetch(rows.digests + width * (place if place < size else 0), width)
+            fetch_digest(rows.digests + width * (place if place < size else 0), width)
         for i in range(count):
             place = chosen[i] - rows.first
             if place < size:
@@ -198,7 +186,7 @@ class Hits:
         if len(digest.packed) != self.scheme.width:
             raise ValueError("this digest belongs to another scheme")
         self.held = digest.packed
-        self.begin(0, _bytes_of(self.held), kind)
+        self.begin(0, bytes_of(self.held), kind)
 
     def read_block(
         self, first: cython.Py_ssize_t, kinds: bytes, digests: bytes, chosen: list | None = None
@@ -206,7 +194,7 @@ class Hits:
         """Scan a block whose rows are numbered from `first`, or check only its `chosen` rows."""
         if self.held is None or len(digests) != len(kinds) * self.scheme.width:
             raise ValueError("this block does not fit the search")
-        rows: Rows = Rows(_bytes_of(digests), _bytes_of(kinds), first, len(kinds))
+        rows: Rows = Rows(bytes_of(digests), bytes_of(kinds), first, len(kinds))
         row: uint32_t
         if chosen is None:
             with cython.nogil:
@@ -234,10 +222,3 @@ def _new_match(id: object, similarity: object) -> object:
     if type(id) is int or type(id) is str:  # no cycle to find, as Python reasons for plain tuples
         PyObject_GC_UnTrack(cython.cast(cython.p_void, match))
     return match
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _bytes_of(packed: bytes) -> cython.p_const_uchar:
-    return cython.cast(cython.p_const_uchar, PyBytes_AS_STRING(packed))

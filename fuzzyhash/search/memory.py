@@ -7,8 +7,8 @@ import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.fuzzyhash.buckets.array import Found
-from cython.cimports.fuzzyhash.digests.digest import Digest
-from cython.cimports.fuzzyhash.search.hits import Hits, Limit
+from cython.cimports.fuzzyhash.digests.digest import Digest, bytes_of
+from cython.cimports.fuzzyhash.search.hits import Hits, Limit, fetch_digest
 from cython.cimports.fuzzyhash.search.intake import Batch, Intake
 from cython.cimports.fuzzyhash.search.keys import Keys
 from cython.cimports.fuzzyhash.search.table import Table
@@ -19,6 +19,7 @@ from fuzzyhash.parallel import map_threads
 STRETCH = cython.declare(cython.Py_ssize_t, 256)  # queries given to a thread at a time
 
 
+@cython.binding(False)  # plain C methods, which are quicker to call
 @cython.final
 @cython.cclass
 class MemoryEntries:
@@ -107,8 +108,7 @@ class MemoryEntries:
     def query(self, item: object, limit: Limit) -> list:
         digest: Digest = self.intake.digest(item)
         hits: Hits = Hits.__new__(Hits, self.intake.scheme, limit)
-        sought = cython.cast(cython.p_uchar, PyBytes_AS_STRING(digest.packed))
-        hits.begin(0, sought, self.intake.kind_of(digest))
+        hits.begin(0, bytes_of(digest.packed), self.intake.kind_of(digest))
         with self.lock:
             self.table.search(hits, self.found, self.table.count)
             return hits.matches(0, hits.count, self.ids)
@@ -176,6 +176,7 @@ def _search_stretch(
     i: cython.Py_ssize_t
     with cython.nogil:
         for i in range(start, stop):
+            fetch_digest(digests + min(i + 2, stop - 1) * width, width)
             hits.begin(i, digests + i * width, kinds[i])
             entries.table.search(hits, found, entries.table.count)
     entries.spare.append(found)

@@ -215,8 +215,8 @@ class VectorIndex:
         if step >= len(rows):
             return search_piece(0)
         pieces = map_threads(search_piece, range(0, len(rows), step), threads)
-        distances, ids = zip(*pieces, strict=True)
-        return np.concatenate(distances), np.concatenate(ids)
+        distances, ids = map(np.concatenate, zip(*pieces, strict=True))
+        return distances, ids
 
     def _within(
         self, rows: Floats, radius: float, threads: int | None, k: int = 16

@@ -1,7 +1,5 @@
 """Both bucket stores, against a dict of sets."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,9 +12,6 @@ from fuzzyhash.buckets.sqlite import SqliteStore
 
 KEYS = [0, 1, 2, 3680, 2**47, 2**52, 2**52 + 1, 2**62 + 12345, 2**63 - 1]
 key_lists = st.lists(st.sampled_from(KEYS), max_size=5)
-steps = st.lists(
-    st.tuples(st.sampled_from(["add", "add", "remove", "seal"]), key_lists), max_size=30
-)
 
 
 @pytest.fixture(scope="module")
@@ -32,34 +27,28 @@ def emptied(database):
     return SqliteStore(database)
 
 
-@given(steps=steps)
-def test_gather_follows_every_change(database, steps):
-    array, sqlite, model = ArrayStore(), emptied(database), {}
-    for id, (action, keys) in enumerate(steps):
-        if action == "add":
-            model[id] = keys
-            array.add(id, keys)
-            sqlite.add(id, keys)
-        elif action == "remove" and model:
-            entry = model.popitem()
-            array.remove(*entry)
-            sqlite.remove(*entry)
-        else:
-            array.seal()
-        expected = [id for id, held in model.items() if set(held) & set(keys)]
-        assert sorted(array.gather(keys)) == sorted(sqlite.gather(keys)) == expected
+@given(held=st.lists(key_lists, max_size=20), keys=key_lists, built=st.integers(0, 20))
+def test_gather_finds_what_shares_a_key(database, held, keys, built):
+    entries = [(key, id) for id, each in enumerate(held[:built]) for key in each]
+    array = ArrayStore.build([key for key, _ in entries], [id for _, id in entries])
+    sqlite = emptied(database)
+    sqlite.add_many(enumerate(held[:built]))
+    for id, each in list(enumerate(held))[built:]:
+        array.add(id, each)
+        sqlite.add(id, each)
+    expected = [id for id, each in enumerate(held) if set(each) & set(keys)]
+    assert sorted(array.gather(keys)) == sorted(sqlite.gather(keys)) == expected
 
 
-@given(held=st.lists(key_lists, max_size=10), keys=key_lists)
-def test_sqlite_counts_shared_keys(database, held, keys):
+@given(held=st.lists(key_lists, min_size=1, max_size=10), keys=key_lists)
+def test_sqlite_forgets_what_is_removed(database, held, keys):
     store = emptied(database)
     store.add_many(enumerate(held))
-    shared = Counter(id for id, each in enumerate(held) for _ in set(each) & set(keys))
-    assert store.count_shared(keys) == shared
+    store.remove(len(held) - 1, held.pop())
     assert store.present(keys) == [key for key in keys if any(key in each for each in held)]
 
 
-def test_the_append_buffer_grows_without_losing_entries():
+def test_the_hash_table_grows_without_losing_entries():
     store = ArrayStore()
     for id in range(5000):
         store.add(id, [id % 100, 1000 + id])
@@ -77,7 +66,7 @@ def test_building_is_a_stable_sort(bits, least):
     assert np.array_equal(store.keys, distinct[counts >= least])
     assert np.array_equal(store.ids, order)
     for key in store.keys[::500]:
-        assert np.array_equal(store.ids[store.span(key)], np.flatnonzero(keys == key))
+        assert np.array_equal(store.gather([key]), np.flatnonzero(keys == key))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from fuzzyhash.errors import InputTypeError, StorageError
@@ -46,9 +47,10 @@ class Database:
         self._lock = threading.RLock()
         self._depth = 0
         self._closed = False
+        self._unlocked: object = None  # the file's state, if it is read without a lock
         with self._translating():
             self._refuse_foreign(may_be_new=create is not None)
-            self.connection = self._connect(self._access(may_be_new=create is not None))
+            self._open(may_be_new=create is not None)
         try:
             if create is not None:
                 self._create_if_empty(create)
@@ -72,6 +74,8 @@ class Database:
             yield self.connection
 
     def damaged(self, detail: object) -> StorageError:
+        if self._has_changed():
+            return self._changed()
         return StorageError(f"{self.path} is damaged: {detail}")
 
     def close(self) -> None:
@@ -93,11 +97,16 @@ class Database:
             self._depth += 1
             try:
                 if self._depth == 1:
+                    if self._has_changed() or (self._unlocked and self._has_log()):
+                        self.connection.close()
+                        self._open(may_be_new=False)
                     self._patiently(begin)
                     self._patiently("PRAGMA schema_version")  # BEGIN alone takes no lock
                 yield
                 if self._depth == 1:
                     self.connection.commit()
+                    if self._has_changed():
+                        raise self._changed()
             finally:
                 self._depth -= 1
                 if self._depth == 0:
@@ -129,11 +138,14 @@ class Database:
         except UnicodeDecodeError:  # in an id, or in the part of the schema that an error quotes
             raise self.damaged("it holds text that is not UTF-8") from None
 
+    def _changed(self) -> StorageError:
+        return StorageError(f"{self.path} changed while it was being read: try again")
+
     def _foreign(self) -> StorageError:
         return StorageError(f"{self.path} is not a fuzzyhash {self.format.kind}")
 
     def _connect(self, access: str) -> sqlite3.Connection:
-        name = os.fsencode(os.path.realpath(self.path))
+        name = os.fsencode(self._real_path)
         uri = f"file:{''.join(f'%{byte:02x}' for byte in name)}?{access}"
         return sqlite3.connect(
             uri, uri=True, timeout=1, isolation_level=None, check_same_thread=False
@@ -161,14 +173,37 @@ class Database:
             if peek.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self._foreign()
 
-    def _access(self, may_be_new: bool) -> str:
-        path = os.path.realpath(self.path)
+    def _open(self, may_be_new: bool) -> None:
+        """A reader who may not write cannot start a log, but can follow one that is there.
+
+        Without a log it holds no lock either, so it remembers the state that the file was in.
+        """
+        path = self._real_path
+        unlocked = None
         if not os.path.exists(path):
-            return "mode=rwc" if may_be_new else "mode=rw"
-        if os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK):
-            return "mode=rw"
-        # A reader who may not write cannot start a log, but can follow one that is there.
-        return "mode=ro" if os.path.exists(path + "-wal") else "mode=ro&immutable=1"
+            access = "mode=rwc" if may_be_new else "mode=rw"
+        elif os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK):
+            access = "mode=rw"
+        elif self._has_log():
+            access = "mode=ro"
+        else:
+            access, unlocked = "mode=ro&immutable=1", self._state()
+        self.connection: sqlite3.Connection = self._connect(access)
+        self._unlocked = unlocked
+
+    def _state(self) -> object:
+        status = os.stat(self._real_path)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+    def _has_changed(self) -> bool:
+        return self._unlocked is not None and self._unlocked != self._state()
+
+    def _has_log(self) -> bool:
+        return os.path.exists(self._real_path + "-wal")
+
+    @cached_property
+    def _real_path(self) -> str:
+        return os.path.realpath(self.path)
 
     def _is_empty(self) -> bool:
         with self.reading() as connection:

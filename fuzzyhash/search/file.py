@@ -247,7 +247,8 @@ class FileEntries:
     def _blocks_to_scan(self) -> Iterable[Block]:
         """Stream the first scan after a change, which may be the only one, and cache the second."""
         connection = self._database.connection
-        state = connection.execute("PRAGMA data_version").fetchone(), connection.total_changes
+        version = connection.execute("PRAGMA data_version").fetchone()
+        state = connection, version, connection.total_changes
         if state != self._last_scanned:
             self._last_scanned, self._cache = state, None
         elif self._cache is None:

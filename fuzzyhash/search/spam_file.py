@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -40,7 +41,9 @@ class SpamFile:
     def __init__(self, path: str | os.PathLike[str], *, create: bool) -> None:
         self.database = Database(path, FORMAT, {} if create else None)
         self.buckets = {label: SqliteStore(self.database, label) for label in LABELS}
-        self._execute = self.database.connection.execute
+
+    def _execute(self, statement: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        return self.database.connection.execute(statement, parameters)
 
     def add(self, messages: Iterable[tuple[str | int | None, Sequence[int]]], label: Label) -> int:
         """Store (name, shingles) pairs, all or none, and return how many were new."""

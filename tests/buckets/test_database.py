@@ -97,3 +97,29 @@ def test_a_file_that_may_not_be_written_can_be_read(tmp_path, monkeypatch):
         assert count_notes(database) == 50 and os.listdir(tmp_path) == ["file"]
         with pytest.raises(StorageError, match="readonly"), database.writing() as connection:
             connection.execute("DELETE FROM notes")
+
+
+def test_a_reader_who_may_not_write_follows_a_writer(tmp_path, monkeypatch):
+    def delete_one(writer):
+        with writer.writing() as connection:
+            connection.execute("DELETE FROM notes WHERE rowid = (SELECT max(rowid) FROM notes)")
+
+    def as_reader(call):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "access", lambda path, mode: False)
+            return call()
+
+    path = tmp_path / "file"
+    write_notes(path)
+    os.utime(path, (0, 0))
+    with as_reader(lambda: Database(path, NOTES)) as reader:
+        with (
+            pytest.raises(StorageError, match="changed while"),
+            reader.reading(),
+            Database(path, NOTES) as writer,
+        ):
+            delete_one(writer)
+        assert as_reader(lambda: count_notes(reader)) == 49
+        with Database(path, NOTES) as writer:
+            delete_one(writer)
+            assert as_reader(lambda: count_notes(reader)) == 48

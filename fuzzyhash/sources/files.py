@@ -16,7 +16,7 @@ from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, Codec, codec_of
 from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
 from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
-from fuzzyhash.sources.text import decode, encoding_of_stream, is_text
+from fuzzyhash.sources.text import doubt_about, encoding_of, encoding_of_stream, is_text
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 LARGE = 32 << 20  # plain content past this size is never held whole
@@ -152,7 +152,10 @@ def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
 def _held(path: str, data: bytes, identity: bytes) -> Document:
     kind = kind_of(path, data)
     if kind is None:
-        return Document(decode(data) if is_text(data) else data, identity)
+        if not is_text(data):
+            return Document(data, identity)
+        encoding = encoding_of(data)
+        return Document(data.decode(encoding, "replace"), identity, doubt_about(encoding))
     try:
         return Document(extract(kind, path, data), identity)
     except DamagedError as error:
@@ -172,6 +175,5 @@ def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes)
     if not is_text(head):
         return Document(Chunked(False, chunks), identity)
     encoding = encoding_of_stream(chunks())
-    return Document(
-        Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace")), identity
-    )
+    text = Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace"))
+    return Document(text, identity, doubt_about(encoding))

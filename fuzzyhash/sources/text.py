@@ -12,6 +12,8 @@ SAMPLE = 8192  # bytes that decide between text and binary
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
+GUESSED = "its encoding is a guess"
+
 
 def is_text(data: bytes) -> bool:
     """The one place that sends a file to the text pipeline or to the binary one."""
@@ -45,6 +47,13 @@ def encoding_of_stream(chunks: Iterable[bytes]) -> str:
                 return encoding_of(before + chunk)
             before = chunk  # it may end inside its first character that is not ASCII
     return encoding_of(before)
+
+
+def doubt_about(encoding: str) -> str | None:
+    """Nothing in a file tells one legacy encoding from another for certain."""
+    if encoding.startswith("utf"):
+        return None
+    return f"{GUESSED} ({encoding}); if a match is missing, save it as UTF-8"
 
 
 def decode(data: bytes) -> str:

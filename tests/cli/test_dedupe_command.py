@@ -222,3 +222,12 @@ def test_colour_on_a_terminal(environment, tmp_path):
     ours, theirs = pty.openpty()
     assert start(environment, tmp_path, stdout=theirs, stderr=theirs).wait() == 0
     assert b"\x1b[32m" in os.read(ours, 4096)
+
+
+def test_a_guessed_encoding_is_named_unless_the_file_has_matched(dedupe, cli, tmp_path):
+    alone = "Он сказал, что завтра будет дождь, и поэтому мы остались дома.".encode("cp1251")
+    report = dedupe({"a": TEXT, "b": TEXT.encode("cp1252"), "c": alone}, ".")
+    assert [sorted(group) for group in members(report)] == [["./a", "./b"]]
+    [warning] = report["warnings"]
+    assert warning["id"] == "./c" and "encoding is a guess (cp1251)" in warning["reason"]
+    assert "c: its encoding is a guess" in cli("dedupe", "c", "--lines", cwd=tmp_path).stderr

@@ -14,6 +14,7 @@ from fuzzyhash.sources.records.dataset import Dataset, Malformed
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.scanner import Scanner
 from fuzzyhash.sources.records.store import Offsets
+from fuzzyhash.sources.text import doubt_about
 from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
 
 
@@ -95,4 +96,6 @@ class RecordCorpus(ChainedCorpus):
                 self.left_out.append(Skipped(path, f"no records were read: {error}"))
         if refusals and not self.datasets:
             raise refusals[0]
+        doubts = ((each.path, doubt_about(each.store.encoding)) for each in self.datasets)
+        self.warnings = [(path, doubt) for path, doubt in doubts if doubt]
         super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])

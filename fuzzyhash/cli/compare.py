@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from fuzzyhash.cli.options import format_option
+from fuzzyhash.cli.options import format_option, method_option, shingle_option
 from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE, printable
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
@@ -38,18 +38,14 @@ class Finding(NamedTuple):
 @click.command()
 @click.argument("a")
 @click.argument("b")
-@click.option(
-    "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
-    help="Use only this kind of digest.  [default: all, side by side]",
-)
+@method_option("Use only this kind of digest.  [default: all, side by side]")
 @click.option(
     "--threshold",
     type=float,
     metavar="T",
     help="The least similarity, up to 1, that counts as similar.  [default: each method's own]",
 )
-@click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
+@shingle_option
 @click.option("--diff", is_flag=True, help="Also show the words in which two files differ.")
 @format_option("table", "json")
 def command(

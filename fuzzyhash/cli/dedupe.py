@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, record_options
-from fuzzyhash.cli.options import format_option, threads_option, walk_options
+from fuzzyhash.cli.options import format_option, method_option, threads_option, walk_options
 from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH
-from fuzzyhash.digests.methods import METHODS
 from fuzzyhash.duplicates.settings import KEEP_RULES
 
 
@@ -59,13 +58,7 @@ from fuzzyhash.duplicates.settings import KEEP_RULES
     metavar="FILE",
     help="Write the kept records there, unchanged. Groups are then listed only with --format.",
 )
-@click.option(
-    "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
-    default="minhash",
-    show_default=True,
-    help="With any other than minhash, the digests decide.",
-)
+@method_option("With any other than minhash, the digests decide.", default="minhash")
 @click.option("--max-distance", type=int, metavar="D", help="For those, in place of --threshold.")
 @click.option("--bands", type=int, metavar="B", help="MinHash bands.  [default: from --threshold]")
 @click.option("--rows", type=int, metavar="R", help="Rows in a band.  [default: from --threshold]")

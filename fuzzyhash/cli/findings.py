@@ -1,11 +1,11 @@
 """Print what dedupe found: as a table, as JSON or as CSV, and in a summary."""
 
-import csv
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import click
 import numpy as np
@@ -14,6 +14,7 @@ from fuzzyhash.cli.terminal import (
     complain,
     counted,
     note,
+    print_csv,
     printable,
     readable_size,
     spreadsheet_cell,
@@ -21,14 +22,13 @@ from fuzzyhash.cli.terminal import (
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.report import DuplicateEntry, GroupEntry, PairEntry
 
-MOST_SKIPPED_SHOWN = 10
+MOST_SHOWN = 10  # of skipped inputs, and of warnings
 _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}
 
 
 def print_findings(findings: Findings, output_format: str) -> None:
     if output_format == "csv":
-        sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
-        csv.writer(sys.stdout, lineterminator="\n").writerows(_csv_rows(findings))
+        print_csv(_csv_rows(findings))
         return
     lines = _json_lines(findings) if output_format == "json" else _table_lines(findings)
     while block := "".join(islice(lines, 1024)):
@@ -111,18 +111,21 @@ def _csv_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
             yield keep, spreadsheet_cell(duplicate["id"]), *measures(duplicate), duplicate["size"]
 
 
+def _tell_first(label: str, remarks: list[tuple[Any, str]], tell: Callable[[str], None]) -> None:
+    for id, reason in remarks[:MOST_SHOWN]:
+        tell(f"{label} {id}: {reason}")
+    if len(remarks) > MOST_SHOWN:
+        tell(f"{label} {len(remarks) - MOST_SHOWN:,} more; --format json lists them")
+
+
 def print_summary(findings: Findings) -> None:
     sys.stdout.flush()
     edges = findings.edges
     if len(edges.match) and sys.stdout.isatty():
         note("")
     harmless = [each for each in findings.skipped if not each.failed]
-    for each in harmless[:MOST_SKIPPED_SHOWN]:
-        note(f"skipped {each.id}: {each.reason}")
-    if len(harmless) > MOST_SKIPPED_SHOWN:
-        note(f"skipped {len(harmless) - MOST_SKIPPED_SHOWN:,} more; --format json lists them")
-    for id, reason in findings.warnings:
-        complain(f"warning: {id}: {reason}")
+    _tell_first("skipped", [each[:2] for each in harmless], note)
+    _tell_first("warning:", findings.warnings, complain)
     for each in findings.skipped:
         if each.failed:
             complain(f"{each.id}: {each.reason}")

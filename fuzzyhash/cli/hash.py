@@ -5,11 +5,18 @@ from typing import Any
 
 import click
 
-from fuzzyhash.cli.options import format_option, threads_option, walk_options
+from fuzzyhash.cli.options import (
+    format_option,
+    method_option,
+    shingle_option,
+    size_option,
+    threads_option,
+    walk_options,
+)
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import DONE, FAILED, TOO_LITTLE, complain, printable
 from fuzzyhash.digests.digest import Digest
-from fuzzyhash.digests.methods import METHODS, scheme_for
+from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import list_header, list_line
 from fuzzyhash.sources.walk import Skipped, walk
@@ -17,15 +24,9 @@ from fuzzyhash.sources.walk import Skipped, walk
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option(
-    "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
-    default="minhash",
-    show_default=True,
-    help="The kind of digest.",
-)
-@click.option("--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N.")
-@click.option("--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits.")
+@method_option("The kind of digest.", default="minhash")
+@shingle_option
+@size_option
 @click.option("--seed", type=int, metavar="N", help="MinHash and SimHash: picks the hashing.")
 @format_option("list", "legacy", "json")
 @walk_options

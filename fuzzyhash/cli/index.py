@@ -1,6 +1,5 @@
 """`fuzzyhash index`: keep digests in a file, and search them."""
 
-import csv
 import json
 import os
 import sys
@@ -10,11 +9,14 @@ from typing import Any
 import click
 
 from fuzzyhash.cli.options import (
-    Command,
     database_argument,
     format_option,
+    method_option,
     paths_argument,
+    shingle_option,
+    size_option,
     threads_option,
+    together,
     walk_options,
 )
 from fuzzyhash.cli.skipped import report_skipped
@@ -26,13 +28,14 @@ from fuzzyhash.cli.terminal import (
     complain,
     counted,
     note,
+    print_csv,
     printable,
     progress_bar,
     readable_size,
     spreadsheet_cell,
 )
 from fuzzyhash.digests.digest import Digest
-from fuzzyhash.digests.methods import METHODS, parse
+from fuzzyhash.digests.methods import parse
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
@@ -50,13 +53,10 @@ list_option = click.option(
 )
 
 
-def limit_options(command: Command) -> Command:
-    for option in (
-        click.option("--max-distance", type=float, metavar="D", help="In the method's own unit."),
-        click.option("--threshold", type=float, metavar="T", help="The least similarity, up to 1."),
-    ):
-        command = option(command)
-    return command
+limit_options = together(
+    click.option("--threshold", type=float, metavar="T", help="The least similarity, up to 1."),
+    click.option("--max-distance", type=float, metavar="D", help="In the method's own unit."),
+)
 
 
 @click.group("index")
@@ -74,14 +74,10 @@ def command() -> None:
 @database_argument
 @paths_argument
 @list_option
-@click.option(
-    "--method", type=click.Choice(METHODS, case_sensitive=False), help="[default: minhash]"
-)
+@method_option("The kind of digest.  [default: minhash]")
 @limit_options
-@click.option(
-    "--shingle", metavar="S", help="For MinHash and SimHash: words:N, chars:N or bytes:N."
-)
-@click.option("--size", type=int, metavar="N", help="Slots of a MinHash, or bits of a SimHash.")
+@shingle_option
+@size_option
 @click.option("--prune", is_flag=True, help="Remove the entries of files that are gone from PATH.")
 @walk_options
 @threads_option
@@ -320,11 +316,11 @@ def _print_rows(
     names: tuple[str, str], rows: Iterable[tuple[Any, Any, Match | Pair]], output_format: str
 ) -> None:
     if output_format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow([*names, "similarity", "distance"])
-        for a, b, result in rows:
-            cells = spreadsheet_cell(a), spreadsheet_cell(b)
-            writer.writerow([*cells, result.similarity, f"{result.distance:g}"])
+        print_csv([[*names, "similarity", "distance"]])
+        print_csv(
+            (spreadsheet_cell(a), spreadsheet_cell(b), result.similarity, f"{result.distance:g}")
+            for a, b, result in rows
+        )
         return
     for number, (a, b, result) in enumerate(rows):
         if number == 0:

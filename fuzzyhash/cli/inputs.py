@@ -6,39 +6,35 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fuzzyhash.cli.options import Command
+from fuzzyhash.cli.options import together
+from fuzzyhash.cli.terminal import complain
 from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import Selection, listed
 from fuzzyhash.sources.walk import File, Skipped
 
-if TYPE_CHECKING:
-    from fuzzyhash.sources.records.scanner import Scanner
-
-if TYPE_CHECKING:  # it loads NumPy, which a command should not pay for just to have the options
+if TYPE_CHECKING:  # these load NumPy, which a command should not pay for just to have the options
     from fuzzyhash.sources.corpus import Corpus
+    from fuzzyhash.sources.records.scanner import Scanner
 
 VECTOR_SUFFIXES = (".npy", ".npz")
 
 
-def record_options(command: Command) -> Command:
-    """`fields`, `id_field` and `lines`, as `open_corpus` takes them."""
-    for option in (
-        click.option("--lines", is_flag=True, help="Compare the lines of the files."),
-        click.option(
-            "--id-field", metavar="NAME", help="Name records by this field.  [default: FILE:LINE]"
-        ),
-        click.option(
-            "--field",
-            "fields",
-            multiple=True,
-            metavar="NAME",
-            help="Compare the records of JSONL, JSON, CSV, TSV or Parquet files by this field. "
-            "May be repeated.",
-        ),
-    ):
-        command = option(command)
-    return command
+# `fields`, `id_field` and `lines`, as `open_corpus` takes them.
+record_options = together(
+    click.option(
+        "--field",
+        "fields",
+        multiple=True,
+        metavar="NAME",
+        help="Compare the records of JSONL, JSON, CSV, TSV or Parquet files by this field. "
+        "May be repeated.",
+    ),
+    click.option(
+        "--id-field", metavar="NAME", help="Name records by this field.  [default: FILE:LINE]"
+    ),
+    click.option("--lines", is_flag=True, help="Compare the lines of the files."),
+)
 
 
 def open_corpus(
@@ -71,6 +67,8 @@ def open_corpus(
             Selection(tuple(fields), id_field),
             scanner() if scanner else None,
         )
+        for path, doubt in records.warnings:
+            complain(f"warning: {path}: {doubt}")
         return records, records.left_out
     if alone and len(files) == 1 and format_named(files[0].path):
         raise OptionError(_ask_for_field(files[0].path))

@@ -1,20 +1,29 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import reduce
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+from fuzzyhash.digests.methods import METHODS
+
+Decorator = Callable[[Any], Any]
 
 database_argument = click.argument("database", metavar="DB")
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 threads_option = click.option(
     "--threads", type=int, metavar="N", help="Threads to use.  [default: every core]"
 )
+shingle_option = click.option(
+    "--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N."
+)
+size_option = click.option(
+    "--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits."
+)
 
 
-def format_option(*formats: str) -> Callable[[Command], Command]:
+def format_option(*formats: str) -> Decorator:
     """`--format`, passed as `output_format`. The first of `formats` is the default."""
     return click.option(
         "--format",
@@ -26,14 +35,21 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     )
 
 
-def walk_options(command: Command) -> Command:
-    """`include`, `exclude` and `hidden`, as `sources.walk.walk` takes them."""
-    for option in (
-        click.option("--hidden", is_flag=True, help="Also read hidden files and folders."),
-        click.option(
-            "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders."
-        ),
-        click.option("--include", multiple=True, metavar="GLOB", help="Read only matching files."),
-    ):
-        command = option(command)
-    return command
+def method_option(help: str, default: str | None = None) -> Decorator:
+    methods = click.Choice(METHODS, case_sensitive=False)
+    return click.option("--method", type=methods, default=default, show_default=True, help=help)
+
+
+def together(*options: Decorator) -> Decorator:
+    """One decorator for several options, which are listed in this order."""
+    return lambda command: reduce(lambda so_far, option: option(so_far), reversed(options), command)
+
+
+# `include`, `exclude` and `hidden`, as `sources.walk.walk` takes them.
+walk_options = together(
+    click.option("--include", multiple=True, metavar="GLOB", help="Read only matching files."),
+    click.option(
+        "--exclude", multiple=True, metavar="GLOB", help="Leave out matching files and folders."
+    ),
+    click.option("--hidden", is_flag=True, help="Also read hidden files and folders."),
+)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,6 +35,14 @@ def spreadsheet_cell(text: object) -> str:
     """Make text printable, and keep a spreadsheet from running it as a formula."""
     cell = printable(text)
     return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def print_csv(rows: Iterable[Iterable[object]]) -> None:
+    """Users' text in `rows` has been through `spreadsheet_cell`."""
+    import csv
+
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -169,18 +169,23 @@ class Scheme:
             raise InputError(f"this {self.method} digest has {len(packed)} bytes, not {self.width}")
         return self.wrap(packed)
 
-    @cython.ccall
-    def require(self, other: Scheme):
-        """Raise IncompatibleError, naming the setting, unless `other` is the same scheme."""
-        if other is self:
-            return
+    def difference(self, other: Scheme) -> tuple | None:
+        """The first setting in which the two differ, with its value here and in `other`."""
         theirs = {"method": other.method, **other.settings}
         for name, value in {"method": self.method, **self.settings}.items():
             if value != theirs.get(name):
-                raise IncompatibleError(
-                    f"these digests cannot be compared: {name} is {value} in one "
-                    f"and {theirs.get(name)} in the other"
+                return name, value, theirs.get(name)
+        return None
+
+    @cython.ccall
+    def require(self, other: Scheme):
+        """Raise IncompatibleError, naming the setting, unless `other` is the same scheme."""
+        if other is not self and (found := self.difference(other)):
+            raise IncompatibleError(
+                "these digests cannot be compared: {} is {} in one and {} in the other".format(
+                    *found
                 )
+            )
 
     def digest_into(self, items: list, packed: bytearray, row: cython.Py_ssize_t) -> list:
         """Write the packed forms of `items` from `row` on, releasing the GIL once for all.
@@ -423,10 +428,8 @@ class Digest:
         if not isinstance(other, Digest):
             return NotImplemented
         digest: Digest = other
-        return (
-            self.packed == digest.packed
-            and self.scheme.method == digest.scheme.method
-            and self.scheme.settings == digest.scheme.settings
+        return self.packed == digest.packed and (
+            self.scheme is digest.scheme or not self.scheme.difference(digest.scheme)
         )
 
     def __hash__(self) -> int:

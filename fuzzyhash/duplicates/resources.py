@@ -11,6 +11,7 @@ from fuzzyhash.duplicates.job import DOCUMENT_OVERHEAD, Executor, Job
 from fuzzyhash.duplicates.memory import memory_budget
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shelf import MemoryShelf, Shelf
+from fuzzyhash.duplicates.sketch import sketch_size
 from fuzzyhash.parallel import thread_count
 from fuzzyhash.progress import Progress, no_progress
 from fuzzyhash.sources.corpus import Corpus
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 SMALLEST_PART, LARGEST_PART = 1 << 20, 1 << 22
 # Bytes that a run needs wherever its results lie: once, for each document, and for each thread.
 BASE_MEMORY, DOCUMENT_MEMORY, THREAD_MEMORY = 60 << 20, 48, 64 << 20
-SURVEY_MEMORY = 32  # bytes of a document's survey, band keys aside
+SURVEY_MEMORY = 32  # bytes of a document's survey, its sketch aside
 
 Identify = Callable[[], tuple[str, str]]  # which inputs these are, and what state they are in
 
@@ -78,9 +79,9 @@ class Resources(ExitStack):
         return FolderShelf(self.folder)
 
     def job(self, corpus: Corpus, progress: Progress = no_progress) -> Job:
-        count, banding = len(corpus.sizes), self._settings.banding
+        count = len(corpus.sizes)
         spare = self.memory - BASE_MEMORY - DOCUMENT_MEMORY * count
-        survey = count * (SURVEY_MEMORY + 8 * (banding.bands if banding else 16))
+        survey = count * (SURVEY_MEMORY + sketch_size(self._settings))
         spills = self._work_dir is not None or self.executor is not None or 2 * survey > spare
         if spare < THREAD_MEMORY:
             least = (self.memory - spare + THREAD_MEMORY) / 1e6

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.survey import Note, Survey
 from fuzzyhash.matches import Match, Pair
+from fuzzyhash.sources.corpus import ids_at
+from fuzzyhash.sources.text import GUESSED
 from fuzzyhash.sources.walk import Skipped
 
 
@@ -62,14 +64,15 @@ def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
 
 
 def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
-    """The survey's notes. A document without a digest was not skipped if it has an exact copy."""
+    """The survey's notes. A match settles all but a warning: a document without a digest has an
+    exact copy, or a guess at an encoding was right."""
     notes = list(survey.notes())
     positions = np.array([note.position for note in notes], np.uint32)
     matched = np.isin(positions, np.append(edges.document, edges.match), kind="table")
     return [
         note
         for note, found in zip(notes, matched, strict=True)
-        if not found or note.kind == "warning"
+        if not found or (note.kind == "warning" and not note.reason.startswith(GUESSED))
     ]
 
 
@@ -102,7 +105,4 @@ def as_pairs(edges: Edges, ids: Sequence[Any]) -> list[Pair]:
 
 
 def _named(positions: NDArray[Any], ids: Sequence[Any]) -> list[Any]:
-    numbers: list[int] = positions.tolist()
-    if isinstance(ids, range) and ids == range(len(ids)):
-        return numbers
-    return [ids[position] for position in numbers]
+    return ids_at(ids, positions.tolist())

@@ -10,7 +10,6 @@ from fuzzyhash.digests.minhash import MAX_SIZE
 from fuzzyhash.errors import OptionError, share, whole_number
 from fuzzyhash.features.shingle import BYTES, TOKENS, WORDS, Chunked, Content, Shingle
 
-DEFAULT_THRESHOLD = 0.8
 KEEP_RULES = ("longest", "first", "newest", "oldest")
 
 
@@ -64,7 +63,7 @@ class Settings:
         elif threshold is not None:
             threshold = share("threshold", threshold)
         else:
-            threshold = DEFAULT_THRESHOLD if method == "minhash" else scheme.threshold
+            threshold = scheme.threshold
         return cls(
             method,
             threshold,

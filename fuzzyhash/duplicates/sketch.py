@@ -40,6 +40,13 @@ def sketch_all(contents: list[Content], settings: Settings, ignored: bytes) -> S
     return _digest(contents, settings)
 
 
+def sketch_size(settings: Settings) -> int:
+    """The bytes that `sketch_all` keeps of each document."""
+    if settings.banding:
+        return 8 * settings.banding.bands
+    return 8 if settings.containment else scheme_for(settings.method, str, {}).width + 1
+
+
 def _band(contents: list[Content], settings: Settings, banding: Banding, ignored: bytes) -> Sketch:
     """Signatures live only as long as this call: the band keys are a third of their size."""
     keys = np.empty((banding.bands, len(contents)), np.uint64)

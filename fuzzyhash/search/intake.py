@@ -99,15 +99,13 @@ def _kind_of_scheme(intake: Intake, scheme: Scheme) -> cython.int:
     for kind in range(len(intake.schemes)):
         if intake.schemes[kind] is scheme:
             return kind + 1
-    theirs = {"method": scheme.method, **scheme.settings}
     for kind, own in enumerate(intake.schemes):
-        if theirs == {"method": own.method, **own.settings}:
+        if not own.difference(scheme):
             return kind + 1
-    ours = {"method": intake.method, **intake.options, **intake.scheme.settings}
-    name = next(filter(lambda name: ours.get(name) != theirs.get(name), [*ours, *theirs]))
+    name, ours, theirs = intake.scheme.difference(scheme)
     raise IncompatibleError(
-        f"this digest does not fit the index: {name} is {theirs.get(name)} in the digest "
-        f"and {ours.get(name)} in the index"
+        f"this digest does not fit the index: {name} is {theirs} in the digest "
+        f"and {ours} in the index"
     )
 
 

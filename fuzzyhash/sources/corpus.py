@@ -189,6 +189,8 @@ def ids_at(ids: Sequence[object], positions: Sequence[int]) -> list[object]:
     if isinstance(ids, LazyIds):
         runs = (positions[at : at + _IDS_AT_ONCE] for at in range(0, len(positions), _IDS_AT_ONCE))
         return [each for run in runs for each in ids.take(run)]
+    if isinstance(ids, range) and ids == range(len(ids)):
+        return list(positions)
     return [ids[position] for position in positions]
 
 

@@ -56,11 +56,8 @@ def kind_of(path: str, data: bytes) -> str | None:
         if is_mail(data):
             return "mail"
     # Under a suffix of its own, such as .php or .vue, markup is source code, and all of it counts.
-    return (
-        "HTML"
-        if named == "HTML" or (seen == "HTML" and (named or not suffix[1:].isalpha()))
-        else None
-    )
+    is_page = named == "HTML" or (seen == "HTML" and (named or not suffix[1:].isalpha()))
+    return "HTML" if is_page else None
 
 
 def extract(kind: str, path: str, data: bytes) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.files import open_file
 from fuzzyhash.sources.number_table import LABEL_NAMES, column_number, read_table
 from fuzzyhash.sources.text import decode, is_text
@@ -39,7 +38,7 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
             )
         if not vectors.rows.size:
             raise InputError("it holds no vectors")
-    except (InputError, DamagedError) as error:
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return vectors
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from fuzzyhash.duplicates.quarantine_report import parse_report
+from fuzzyhash.duplicates.quarantine.report import parse_report
 from fuzzyhash.errors import InputError
 from tests.reports import files_under, report_of_files, write_files
 

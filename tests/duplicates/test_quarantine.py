@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from fuzzyhash.duplicates import journal
-from fuzzyhash.duplicates.quarantine import apply, undo
+from fuzzyhash.duplicates.quarantine import journal
+from fuzzyhash.duplicates.quarantine.operations import apply, undo
 from fuzzyhash.errors import StorageError
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL, walk
 from tests.reports import files_under, report_of_files, write_files

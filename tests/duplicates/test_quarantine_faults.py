@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from fuzzyhash.duplicates import journal, quarantine_moves
-from fuzzyhash.duplicates.quarantine import apply, undo
+from fuzzyhash.duplicates.quarantine import journal, moves
+from fuzzyhash.duplicates.quarantine.operations import apply, undo
 from tests.reports import files_under, report_of_files, write_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -154,7 +154,7 @@ def test_a_full_disk_is_named(docs, report, other_device, monkeypatch):
 
 
 def test_a_file_saved_while_it_is_copied_stays(docs, report, other_device, monkeypatch):
-    monkeypatch.setattr(quarantine_moves, "sync_folder", lambda folder: None)
+    monkeypatch.setattr(moves, "sync_folder", lambda folder: None)
     rename = os.rename
 
     def save_then_rename(source, target):

@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
-from fuzzyhash.duplicates.journal import is_quarantine
-from fuzzyhash.duplicates.quarantine_moves import state_of
+from fuzzyhash.duplicates.quarantine.journal import is_quarantine
+from fuzzyhash.duplicates.quarantine.moves import state_of
 from fuzzyhash.duplicates.report import DuplicateEntry, GroupEntry, Report
 from fuzzyhash.progress import Progress
 from fuzzyhash.sources.files import fingerprint_file

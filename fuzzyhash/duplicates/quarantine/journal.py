@@ -13,8 +13,8 @@ from io import StringIO
 from typing import Any, NamedTuple
 
 from fuzzyhash.atomic import replacing
-from fuzzyhash.duplicates.quarantine_moves import sync_folder
-from fuzzyhash.duplicates.quarantine_report import is_path
+from fuzzyhash.duplicates.quarantine.moves import sync_folder
+from fuzzyhash.duplicates.quarantine.report import is_path
 from fuzzyhash.errors import StorageError
 from fuzzyhash.sources.text import decode
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL

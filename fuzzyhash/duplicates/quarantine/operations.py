@@ -12,10 +12,9 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from fuzzyhash.duplicates import journal
-from fuzzyhash.duplicates import quarantine_moves as moves
-from fuzzyhash.duplicates.journal import Entry
-from fuzzyhash.duplicates.quarantine_checks import Movable, Stays, check
+from fuzzyhash.duplicates.quarantine import journal, moves
+from fuzzyhash.duplicates.quarantine.checks import Movable, Stays, check
+from fuzzyhash.duplicates.quarantine.journal import Entry
 from fuzzyhash.duplicates.report import Report
 from fuzzyhash.errors import StorageError
 from fuzzyhash.progress import Progress, no_progress

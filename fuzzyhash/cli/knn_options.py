@@ -1,0 +1,80 @@
+"""The options that the `knn` commands share, and the reading of their files."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from fuzzyhash import vectors
+from fuzzyhash.cli.options import Decorator, together
+from fuzzyhash.cli.terminal import note
+from fuzzyhash.errors import InputError
+from fuzzyhash.sources.vectors import Vectors, read_vectors
+from fuzzyhash.vectors.space import METRICS
+
+
+def _choice(name: str, choices: tuple[str, ...], help: str) -> Decorator:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(name, type=kind, default=choices[0], show_default=True, help=help)
+
+
+def _settings(_context: click.Context, _option: object, given: tuple[str, ...]) -> dict[str, Any]:
+    settings = {}
+    for setting in given:
+        name, _, value = setting.partition("=")
+        if name in ("vectors", "kind", "metric", "recall", "k", "threads", "seed"):
+            raise click.BadParameter(f"{name} is not an option of a kind: see --help")
+        try:
+            settings[name] = json.loads(value.lower())
+        except ValueError:
+            raise click.BadParameter(
+                f"{setting!r} should be like cells=256 or published=true"
+            ) from None
+    return settings
+
+
+def recall_option(default: float) -> Decorator:
+    help = "Share of true neighbours that an approximate kind is tuned to find."
+    return click.option("--recall", default=default, show_default=True, help=help)
+
+
+index_options = together(
+    _choice("--kind", vectors.KINDS, "The kind of index."),
+    _choice("--metric", METRICS, "How distance is measured."),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_settings,
+        help="An option of the kind, such as cells=256.",
+    ),
+    click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the random choices."),
+)
+
+
+reading_options = together(
+    click.option("--array", metavar="NAME", help="The array to read, of an .npz with several."),
+    click.option(
+        "--label",
+        metavar="COLUMN",
+        help="The labels: a heading, a number from 1, first, last, or an .npz array.",
+    ),
+)
+
+
+def read_noting(path: str, array: str | None, label: str | None) -> Vectors:
+    read = read_vectors(path, array=array, label=label)
+    if read.ignored:
+        note(f"{path}: not read as coordinates: {', '.join(read.ignored)}")
+    return read
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

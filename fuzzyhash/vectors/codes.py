@@ -152,6 +152,25 @@ def _product(
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _products(
+    weights: cython.pointer[cython.const[int16_t]],
+    codes: cython.pointer[cython.const[int8_t]],
+    count: cython.Py_ssize_t,
+    width: cython.Py_ssize_t,
+    out: cython.pointer[int32_t],
+) -> cython.void:
+    i: cython.Py_ssize_t
+    line: cython.Py_ssize_t
+    for i in range(count):
+        for line in range(0, width, 64):
+            prefetch(codes + (i + 8) * width + line)
+        out[i] = _product(weights, codes + i * width, width)
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def code_product(
@@ -192,13 +211,14 @@ def rank_codes(
     while start < stop:
         count: cython.Py_ssize_t = min(BATCH, stop - start)
         first: cython.pointer[cython.const[int8_t]] = codes.values + start * width
-        if width == CODE_BLOCK:  # the usual width, as a constant, gives a loop with no remainder
-            for i in range(count):
-                prefetch(first + (i + 8) * CODE_BLOCK)
-                products[i] = _product(query.weights, first + i * CODE_BLOCK, CODE_BLOCK)
+        if width == 64:  # the usual widths, as constants, give loops that unroll
+            _products(query.weights, first, count, 64, products)
+        elif width == 128:
+            _products(query.weights, first, count, 128, products)
+        elif width == 192:
+            _products(query.weights, first, count, 192, products)
         else:
-            for i in range(count):
-                products[i] = _product(query.weights, first + i * width, width & -CODE_BLOCK)
+            _products(query.weights, first, count, width & -CODE_BLOCK, products)
         for i in range(count):
             estimates[i] = _estimate(query, codes.lengths[start + i], products[i])
             numbers[i] = cython.cast(uint32_t, start) + cython.cast(uint32_t, i)

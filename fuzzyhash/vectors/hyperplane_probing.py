@@ -43,6 +43,28 @@ def _differing(
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _skip_far(
+    reach: cython.int,
+    ours: cython.pointer[uint64_t],
+    signs: cython.pointer[uint64_t],
+    words: cython.Py_ssize_t,
+    row: cython.Py_ssize_t,
+    count: cython.Py_ssize_t,
+) -> cython.Py_ssize_t:
+    """Pass over rows four at a time, which spares the loop's own work."""
+    i: cython.Py_ssize_t
+    while row + 4 <= count:
+        for i in range(4):
+            if _differing(ours, signs + words * (row + i), words) <= reach:
+                return row + i
+        row += 4
+    return row
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _next_within(
@@ -54,10 +76,10 @@ def _next_within(
     count: cython.Py_ssize_t,
 ) -> cython.Py_ssize_t:
     # The default tables make three or four words, and a constant lets the compiler unroll them.
-    while words == 3 and row < count and _differing(ours, signs + 3 * row, 3) > reach:
-        row += 1
-    while words == 4 and row < count and _differing(ours, signs + 4 * row, 4) > reach:
-        row += 1
+    if words == 3:
+        row = _skip_far(reach, ours, signs, 3, row, count)
+    elif words == 4:
+        row = _skip_far(reach, ours, signs, 4, row, count)
     while row < count and _differing(ours, signs + words * row, words) > reach:
         row += 1
     return row
@@ -144,7 +166,11 @@ class HyperplaneSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def hash(
-        self, query: cython.pointer[Query], number: cython.Py_ssize_t, table: cython.pointer[Table]
+        self,
+        query: cython.pointer[Query],
+        number: cython.Py_ssize_t,
+        table: cython.pointer[Table],
+        with_doubts: cython.bint,
     ) -> cython.void:
         width: cython.Py_ssize_t = self.sketch.codes.width
         doubts: Best = Best(cython.address(table.doubts[0]), self.bits, 0)
@@ -156,7 +182,8 @@ class HyperplaneSearcher(Searcher):
                 query.projected, self.planes + (number * self.bits + bit) * width, width
             )
             table.key |= (side > 0) << bit
-            offer(cython.address(doubts), side * side, bit)
+            if with_doubts:
+                offer(cython.address(doubts), side * side, bit)
         sort_worst_first(cython.address(doubts))
 
     @cython.cfunc
@@ -166,12 +193,13 @@ class HyperplaneSearcher(Searcher):
         """A queued number is a table, and a mask of the ranks of the bits to flip in it."""
         tables = cython.cast(cython.pointer[Table], query.scratch)
         queue: Queue = Queue(cython.cast(cython.pointer[int64_t], tables + self.tables), 0)
+        probes: cython.Py_ssize_t = query.probes
+        by_signs: cython.bint = probes > self.tables and probes * _SIGNS_PER_PROBE > self.rows.count
         number: cython.Py_ssize_t
         for number in range(self.tables):
-            self.hash(query, number, tables + number)
+            self.hash(query, number, tables + number, not by_signs)
             push(cython.address(queue), 0, number << _MAX_BITS)
-        probes: cython.Py_ssize_t = query.probes
-        if probes > self.tables and probes * _SIGNS_PER_PROBE > self.rows.count:
+        if by_signs:
             self.visit_by_signs(query, tables)
             return
         while probes and queue.size:

@@ -5,6 +5,7 @@ from fuzzyhash.features.content cimport Content
 from fuzzyhash.features.shingler cimport Shingler, Unit
 
 cdef enum:
+    STRETCH = 256  # hashes that are looked up together
     WHOLE_LIMIT = 1 << 23  # distinct shingles kept of content that is held whole
     CHUNKED_LIMIT = 1 << 21  # and of content that is read in chunks
 

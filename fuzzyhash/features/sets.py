@@ -72,6 +72,39 @@ def _fill(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def _count_shared(
+    table: Table,
+    hashes: cython.pointer[uint64_t],
+    count: cython.Py_ssize_t,
+    least: cython.Py_ssize_t,
+) -> cython.Py_ssize_t:
+    """The hashes of a stretch take each step of their searches together, and those that have met
+    neither themselves nor a free slot go on. No branch then depends on what one slot holds."""
+    going_on = cython.declare(uint64_t[STRETCH])
+    shared: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    while count:
+        sought: cython.pointer[uint64_t] = hashes
+        searches: cython.Py_ssize_t = min(STRETCH, count)
+        hashes, count = hashes + searches, count - searches
+        step: uint64_t = 0
+        while searches:
+            kept: cython.Py_ssize_t = 0
+            for i in range(searches):
+                shingle: uint64_t = sought[i]
+                held: uint64_t = table.slots[(shingle + step) & table.mask]
+                shared += held == shingle
+                going_on[kept] = shingle
+                kept += min(held, held ^ shingle) != 0
+            sought, searches, step = going_on, kept, step + 1
+        if shared + count < least:
+            return 0
+    return shared
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def _keep_up_to(
     ceiling: uint64_t,
     hashes: cython.pointer[uint64_t],
@@ -226,14 +259,7 @@ class SetMaker:
         if self.tabled != ours.hashes:
             _fill(cython.address(self.table), ours.hashes, ours.count)
             self.tabled = ours.hashes
-        table: Table = self.table
-        shared: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        for i in range(theirs.count):
-            shared += _slot(table, theirs.hashes[i])[0] != 0
-            if shared + theirs.count - i <= least:
-                return 0
-        return shared
+        return _count_shared(self.table, theirs.hashes, theirs.count, least)
 
     def packed(self, content: object, shingle: object) -> bytes:
         """The set of `content`, eight bytes to a hash."""

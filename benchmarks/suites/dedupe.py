@@ -142,13 +142,14 @@ def single_calls() -> None:
         rivals = {
             f"{US}, from the text": calls(fh.minhash, texts),
             f"{US}, ready shingles": calls(fh.minhash, ready),
+            "rensa, from the text": calls(lambda text: rensa(shingle(text, 3)), texts),
             "rensa, ready shingles": calls(rensa, ready),
             "FastSketchLSH, ready shingles": calls(sketch, ready),
         }
-        race(f"one signature a call, {title}", rivals, amount=len(texts), unit="calls")
+        race(f"one signature a call, {title}", rivals, amount=len(texts), unit="calls", rounds=30)
     ours, theirs = list(map(fh.minhash, ready)), list(map(rensa, ready))
     rivals = {US: calls(ours[0].compare, ours), "rensa": calls(theirs[0].jaccard, theirs)}
-    race("one comparison a call", rivals, amount=len(ours), unit="calls")
+    race("one comparison a call", rivals, amount=len(ours), unit="calls", rounds=100)
 
 
 def _command_race(title: str, *folders: Path, threads: int, peers: Sequence[str]) -> None:

@@ -34,6 +34,14 @@ cdef class Scheme:
     cdef void distances(
         self, const unsigned char *a, const unsigned char *rows, Py_ssize_t count, double *out
     ) noexcept nogil
+    cdef void distances_up_to(
+        self,
+        double bound,
+        const unsigned char *a,
+        const unsigned char *rows,
+        Py_ssize_t count,
+        double *out,
+    ) noexcept nogil
     cdef bint is_degenerate(self, const unsigned char *packed) noexcept nogil
 
     cdef use_shingles(self, object shingle, object size, uint64_t seed)

@@ -96,6 +96,20 @@ class Scheme:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def distances_up_to(
+        self,
+        bound: cython.double,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        out: cython.p_double,
+    ) -> cython.void:
+        """Like `distances`, but one that is above `bound` may be given as any number above it."""
+        self.distances(a, rows, count, out)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def is_degenerate(self, packed: cython.p_const_uchar) -> cython.bint:
         """Whether the digest says too little about its input to count as a match in a search."""
         return False

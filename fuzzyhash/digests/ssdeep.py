@@ -27,7 +27,6 @@ EMPTY_PIECE = cython.declare(cython.uchar, 39)
 ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 BLOCK_SIZES = [str(3 << n) for n in range(31)]
 
-_TO_LETTERS = bytes.maketrans(bytes(range(64)), ALPHABET)
 _TO_SYMBOLS = bytes.maketrans(ALPHABET, bytes(range(64)))
 _IN_EVERY_LANE = cython.declare(uint64_t[256], [int.from_bytes(bytes([n] * 8)) for n in range(256)])
 
@@ -361,9 +360,19 @@ class SsdeepScheme(Scheme):
 
     def format(self, packed: bytes) -> str:
         digest = cython.cast(cython.pointer[PackedSsdeep], cython.cast(cython.p_uchar, packed))
-        letters = digest.spelled.symbols[:96].translate(_TO_LETTERS).decode("ascii", "replace")
-        first, second = letters[: digest.spelled.lengths[0]], letters[64:]
-        return f"{3 << int(digest.level)}:{first}:{second[: digest.spelled.lengths[1]]}"
+        alphabet: bytes = ALPHABET
+        letters = cython.declare(cython.uchar[98])
+        count: cython.int = 0
+        string: cython.int
+        i: cython.int
+        for string in range(2):  # the bounds hold even for a digest from a forged index
+            letters[count] = ord(":")
+            count += 1
+            for i in range(min(digest.spelled.lengths[string], 64 >> string)):
+                letters[count] = alphabet[digest.spelled.symbols[64 * string + i] & 63]
+                count += 1
+        block_size: uint64_t = cython.cast(uint64_t, 3) << (digest.level & 63)
+        return f"{block_size}{letters[:count].decode('ascii')}"
 
 
 @cython.no_gc

@@ -33,15 +33,9 @@ cdef inline int ratio_distance(int a, int b) noexcept nogil:
     return steps if steps <= 1 else 12 * (steps - 1)
 
 
-cdef inline int body_distance(const PackedTlsh *a, const PackedTlsh *b) noexcept nogil:
+cdef inline int half_distance(const PackedTlsh *a, const PackedTlsh *b, int half) noexcept nogil:
     # Levels an odd number apart cost 1, two apart cost 2, and 0 against 3 costs 5 more.
-    cdef uint64_t low, high, outer
-    cdef int i, odd = 0, two = 0, three = 0
-    for i in range(0, 16, 8):
-        low = load64(a.low + i) ^ load64(b.low + i)
-        high = load64(a.high + i) ^ load64(b.high + i)
-        outer = ~(load64(a.low + i) ^ load64(a.high + i))
-        odd += popcount(low)
-        two += popcount(high & ~low)
-        three += popcount(high & low & outer)
-    return odd + 2 * two + 5 * three
+    cdef uint64_t low = load64(a.low + 8 * half) ^ load64(b.low + 8 * half)
+    cdef uint64_t high = load64(a.high + 8 * half) ^ load64(b.high + 8 * half)
+    cdef uint64_t outer = ~(load64(a.low + 8 * half) ^ load64(a.high + 8 * half))
+    return popcount(low) + 2 * popcount(high & ~low) + 5 * popcount(high & low & outer)

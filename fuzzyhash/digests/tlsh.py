@@ -23,6 +23,7 @@ from fuzzyhash.errors import InputError, NoDigestError
 
 THRESHOLD = 0.8  # a distance of 40
 CHANCE_DISTANCE = cython.declare(cython.double, 200)  # unrelated inputs of like length
+_HALF_TELLS = cython.declare(cython.double, 60)  # half of the buckets rule most rows out of this
 MIN_LENGTH = cython.declare(uint64_t, 50)
 MAX_LENGTH = cython.declare(uint64_t, LENGTH_BOUNDS[169])
 
@@ -204,7 +205,8 @@ def _distance(first: cython.p_const_uchar, second: cython.p_const_uchar) -> cyth
         + _LENGTH_COSTS[(a.length - b.length) & 255]
         + _RATIO_COSTS[(a.ratios[0] - b.ratios[0]) & 15]
         + _RATIO_COSTS[(a.ratios[1] - b.ratios[1]) & 15]
-        + body_distance(a, b)
+        + half_distance(a, b, 0)
+        + half_distance(a, b, 1)
     )
 
 
@@ -281,6 +283,29 @@ class TlshScheme(Scheme):
         for i in range(count):
             out[i] = _distance(query, rows + i * cython.sizeof(PackedTlsh))
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distances_up_to(
+        self,
+        bound: cython.double,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        out: cython.p_double,
+    ) -> cython.void:
+        if bound > _HALF_TELLS:
+            self.distances(a, rows, count, out)
+            return
+        query: PackedTlsh = cython.cast(cython.pointer[PackedTlsh], a)[0]
+        most: cython.int = cython.cast(cython.int, bound)
+        i: cython.Py_ssize_t
+        for i in range(count):
+            row: cython.p_const_uchar = rows + i * cython.sizeof(PackedTlsh)
+            theirs = cython.cast(cython.pointer[PackedTlsh], row)
+            near: cython.bint = half_distance(cython.address(query), theirs, 0) <= most
+            out[i] = _distance(a, row) if near else CHANCE_DISTANCE
+
     def explain(self, failure: int) -> str:
         if failure == TOO_SHORT:
             return f"too short for TLSH, which needs {MIN_LENGTH} bytes"
@@ -295,14 +320,12 @@ class TlshScheme(Scheme):
     def to_bytes(self, packed: bytes) -> bytes:
         digest = cython.cast(cython.pointer[PackedTlsh], cython.cast(cython.p_uchar, packed))
         spelled = cython.declare(cython.uchar[35])
-        memset(spelled, 0, 35)
         spelled[0], spelled[1] = _swap_digits(digest.checksum), _swap_digits(digest.length)
         spelled[2] = digest.ratios[0] << 4 | digest.ratios[1]
         i: cython.int
-        for i in range(128):
-            low: cython.int = digest.low[i >> 3] >> (i & 7) & 1
-            high: cython.int = digest.high[i >> 3] >> (i & 7) & 1
-            spelled[34 - (i >> 2)] |= (2 * high + low) << 2 * (i & 3)
+        for i in range(16):
+            levels: cython.uint = _spread(digest.high[i]) << 1 | _spread(digest.low[i])
+            spelled[34 - 2 * i], spelled[33 - 2 * i] = levels & 255, levels >> 8
         return spelled[:35]
 
     def from_bytes(self, data: bytes) -> str:
@@ -310,6 +333,15 @@ class TlshScheme(Scheme):
 
     def format(self, packed: bytes) -> str:
         return self.from_bytes(self.to_bytes(packed))
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _spread(byte: cython.uint) -> cython.uint:
+    """Move bit i to bit 2i."""
+    byte = (byte | byte << 4) & 0x0F0F
+    byte = (byte | byte << 2) & 0x3333
+    return (byte | byte << 1) & 0x5555
 
 
 @cython.cfunc

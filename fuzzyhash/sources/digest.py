@@ -12,7 +12,8 @@ from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 from fuzzyhash.features.shingle import Content
-from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.sources.bulk import read_small
+from fuzzyhash.sources.walk import STANDARD_INPUT, File
 
 CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
 
@@ -40,6 +41,8 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
             return digest_content(content, method, options)
     if name == STANDARD_INPUT:
         return _digest_bytes(sys.stdin.buffer, scheme)
+    if data := read_small([File(name, status.st_size, status.st_mtime_ns)], CHUNK)[0]:
+        return scheme.digest(data)
     with open(name, "rb", buffering=0) as file:
         return _digest_bytes(file, scheme)
 

@@ -1,6 +1,7 @@
 """`fuzzyhash knn classify`: choose K, and set a kind of index against linear search."""
 
 import json
+import unicodedata
 from typing import Any
 
 import click
@@ -146,8 +147,8 @@ def _read_labelled(path: str, array: str | None, label: str | None, metric: str)
 
 
 def _class_name(label: str) -> str:
-    """One spelling for 3, 3.0 and 3.0000, and for Cat and cat."""
-    name = label.strip().casefold()
+    """One spelling for 3 and 3.0, for Cat and cat, and for é as one code point or two."""
+    name = unicodedata.normalize("NFKC", label).strip().casefold()
     try:
         return name if name.isdigit() else repr(float(name)).removesuffix(".0")
     except ValueError:

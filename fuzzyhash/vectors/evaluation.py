@@ -26,9 +26,9 @@ class Labelled(NamedTuple):
         _, classes, sizes = np.unique(
             self.labels[shuffled], return_inverse=True, return_counts=True
         )
-        by_class = classes.argsort(kind="stable")
-        ranks = np.arange(len(classes)) - np.repeat(sizes.cumsum() - sizes, sizes)
-        order = shuffled[by_class][(ranks / np.repeat(sizes, sizes)).argsort(kind="stable")]
+        places = classes.argsort(kind="stable").argsort()
+        ranks = places - (sizes.cumsum() - sizes)[classes]  # each row's, within its class
+        order = shuffled[(ranks / sizes[classes]).argsort(kind="stable")]
         return self.take(np.sort(order[:first])), self.take(np.sort(order[first:]))
 
     def hold_out(self, seed: int) -> tuple["Labelled", "Labelled"]:

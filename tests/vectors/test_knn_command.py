@@ -38,3 +38,14 @@ def test_classify(cli, corpora, tmp_path):
 def test_classify_does_not_guess_the_labels(cli):
     done = cli("knn", "classify", "-", input=b"1 2 3\n4 5 6\n")
     assert (done.returncode, "--label" in done.stderr) == (2, True)
+
+
+def test_classify_does_not_depend_on_how_labels_are_spelled(cli, corpora):
+    def accuracies(table):
+        done = cli("knn", "classify", "-", "--format", "json", input=table.encode())
+        result = json.loads(done.stdout)
+        return result["classes"], result["validation"], result["linear"]["accuracy"]
+
+    table = "".join((corpora / "vectors/waves.csv").read_text().splitlines(True)[:61])
+    respelled = table.replace("sine", "E\u0301cho", 3).replace("sine", "écho")
+    assert accuracies(respelled) == accuracies(table)

@@ -1,12 +1,10 @@
-from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
+from libc.stdint cimport uint32_t
 
 from fuzzyhash.vectors.scan cimport BATCH, CODE_BLOCK, Codes, Pool, Query, Rows, Sketch
 
 
 cdef void admit(Pool *pool, float score, uint32_t number) noexcept nogil
 cdef void trim(Pool *pool) noexcept nogil
-cdef float weigh(const float *direction, const float *steps, Py_ssize_t width, int16_t *weights) noexcept nogil
-cdef int32_t code_product(const int16_t *weights, const int8_t *code, Py_ssize_t width) noexcept nogil
 cdef void project(Query *query, const Sketch *sketch) noexcept nogil
 cdef void rank_codes(const Query *query, const Codes *codes, Py_ssize_t start, Py_ssize_t stop, const Rows *rows, Pool *pool) noexcept nogil
 cdef void rank_unseen(Query *query, const Codes *codes, const uint32_t *members, Py_ssize_t count) noexcept nogil

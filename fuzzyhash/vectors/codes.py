@@ -49,7 +49,7 @@ def _along_four_axes(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def weigh(
+def _weigh(
     direction: cython.p_const_float,
     steps: cython.p_const_float,
     width: cython.Py_ssize_t,
@@ -88,7 +88,7 @@ def project(
     residual: cython.float = query.length - dot(projected, projected, width)
     projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
 
-    query.unit = 2 * weigh(projected, sketch.steps, width, query.weights)
+    query.unit = 2 * _weigh(projected, sketch.steps, width, query.weights)
 
 
 @cython.cfunc
@@ -168,17 +168,6 @@ def _products(
         for line in range(0, width, 64):
             prefetch(codes + (i + 8) * width + line)
         out[i] = _product(weights, codes + i * width, width)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def code_product(
-    weights: cython.pointer[cython.const[int16_t]],
-    code: cython.pointer[cython.const[int8_t]],
-    width: cython.Py_ssize_t,
-) -> int32_t:
-    return _product(weights, code, width & -CODE_BLOCK)
 
 
 @cython.cfunc

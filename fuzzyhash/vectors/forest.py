@@ -29,9 +29,10 @@ class Forest(Kind):
     leaf_size: int = 128  # the most rows in a leaf
 
     def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
-        count, width = training.sketch.points.shape
+        points = training.sketch.points
+        count, width = points.shape
         members = np.tile(np.arange(count, dtype=np.uint32), self.trees)
-        chooser = PlaneChooser(training.sketch, members, int(training.random.integers(1 << 62)))
+        chooser = PlaneChooser(points, members, int(training.random.integers(1 << 62)))
         offsets = [0]
         planes: list[Floats] = []
         levels: list[float] = []

@@ -3,7 +3,6 @@
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, mix, prefetch
-from cython.cimports.fuzzyhash.vectors.codes import code_product, weigh
 from cython.cimports.fuzzyhash.vectors.queue import Queue, pop, push
 from cython.cimports.fuzzyhash.vectors.scan import (
     Query,
@@ -13,7 +12,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
 from cython.cimports.libc.math import sqrtf
-from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import int32_t, int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
 
@@ -80,17 +79,12 @@ class PlaneChooser:
     """Splits the nodes of a forest's tree, whose rows are a stretch of `order`."""
 
     points: cython.const[cython.float][:, ::1]
-    codes: cython.const[int8_t][:, ::1]
-    steps: cython.const[cython.float][::1]
-    weights: int16_t[::1]
     order: uint32_t[::1]
     poles: cython.float[:, ::1]
     state: uint64_t
 
-    def __init__(self, sketch: object, order: object, seed: uint64_t) -> None:
-        self.points, self.codes, self.steps = sketch.points, sketch.codes, sketch.steps
-        self.order, self.state = order, seed
-        self.weights = np.empty(self.points.shape[1], np.int16)
+    def __init__(self, points: object, order: object, seed: uint64_t) -> None:
+        self.points, self.order, self.state = points, order, seed
         self.poles = np.empty((2, self.points.shape[1]), np.float32)
 
     @cython.cfunc
@@ -155,20 +149,18 @@ class PlaneChooser:
         start: cython.Py_ssize_t,
         stop: cython.Py_ssize_t,
     ) -> cython.Py_ssize_t:
-        """Sort the rows by their codes, which are a quarter as much to read as their points."""
+        """By the points: their codes are quicker to read, but too coarse in a tight cluster."""
         width: cython.Py_ssize_t = self.points.shape[1]
-        weights = cython.address(self.weights[0])
-        limit: cython.float = level / weigh(plane, cython.address(self.steps[0]), width, weights)
         lower: cython.Py_ssize_t = start
         i: cython.Py_ssize_t
         line: cython.Py_ssize_t
         for i in range(start, stop):
-            for line in range(0, width, 64):
-                prefetch(cython.address(self.codes[self.order[min(i + 8, stop - 1)], line]))
+            for line in range(0, width, 16):
+                prefetch(cython.address(self.points[self.order[min(i + 4, stop - 1)], line]))
             row: uint32_t = self.order[i]
             self.order[i] = self.order[lower]
             self.order[lower] = row
-            lower += code_product(weights, cython.address(self.codes[row, 0]), width) <= limit
+            lower += dot(cython.address(self.points[row, 0]), plane, width) <= level
         return lower
 
     def split(

@@ -2,10 +2,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.vectors.searcher import Searcher
-from fuzzyhash.vectors.sketch import Sketch
 
 class ForestSearcher(Searcher): ...
 
 class PlaneChooser:
-    def __init__(self, sketch: Sketch, order: NDArray[np.uint32], seed: int) -> None: ...
+    def __init__(
+        self, points: NDArray[np.float32], order: NDArray[np.uint32], seed: int
+    ) -> None: ...
     def split(self, start: int, stop: int, plane: NDArray[np.float32]) -> tuple[float, int]: ...

@@ -241,6 +241,15 @@ def test_large_exact_batches_lose_nothing_to_their_bounds(noise, offset):
     assert checked_recall(found, true_distances(queries, rows)) == 1
 
 
+def test_a_forest_splits_rows_of_very_unequal_lengths():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(10_100, 6)) @ random.normal(size=(6, 48))
+    rows = (rows * np.exp(random.normal(0, 2, (len(rows), 1)))).astype(np.float32)
+    queries, rows = rows[:100], rows[100:]
+    found = vectors.build(rows, kind="forest", probes=8, rerank=len(rows)).query(queries)
+    assert checked_recall(found, true_distances(queries, rows)) > 0.9
+
+
 def test_a_copy_changes_apart_from_its_original(kind):
     rows = sample(kind, 140)
     index = vectors.build(rows[:100], kind=kind)

@@ -20,6 +20,7 @@ from fuzzyhash.errors import InputTypeError, StorageError
 
 APPLICATION_ID = int.from_bytes(b"fzyh")
 PATIENCE = 600  # seconds to wait for other writers
+REOPENINGS = 50
 WRITING_CACHE_KB = 65536
 
 
@@ -48,6 +49,7 @@ class Database:
         self._depth = 0
         self._closed = False
         self._unlocked: object = None  # the file's state, if it is read without a lock
+        self._about: list[Any] = []
         with self._translating():
             self._refuse_foreign(may_be_new=create is not None)
             self._open(may_be_new=create is not None)
@@ -97,11 +99,7 @@ class Database:
             self._depth += 1
             try:
                 if self._depth == 1:
-                    if self._has_changed() or (self._unlocked and self._has_log()):
-                        self.connection.close()
-                        self._open(may_be_new=False)
-                    self._patiently(begin)
-                    self._patiently("PRAGMA schema_version")  # BEGIN alone takes no lock
+                    self._begin(begin)
                 yield
                 if self._depth == 1:
                     self.connection.commit()
@@ -111,6 +109,29 @@ class Database:
                 self._depth -= 1
                 if self._depth == 0:
                     self.connection.rollback()
+
+    def _begin(self, statement: str) -> None:
+        """A reader who may not write opens the file anew as the owner's log comes and goes."""
+        stale = self._has_changed() or bool(self._unlocked and self._has_log())
+        for tries_left in reversed(range(REOPENINGS)):
+            try:
+                if stale:
+                    old = self.connection
+                    self._open(may_be_new=False)
+                    old.close()
+                self._patiently(statement)
+                self._patiently("PRAGMA schema_version")  # BEGIN alone takes no lock
+                break
+            except sqlite3.OperationalError:
+                if not (self._read_only and statement == "BEGIN" and tries_left):
+                    raise
+                stale = True
+                time.sleep(0.002)
+        if self._read_only and self._about and self._about != self._read_about():
+            raise StorageError(f"{self.path} now has other settings: open it again")
+
+    def _read_about(self) -> list[Any]:
+        return self.connection.execute("SELECT kind, version, settings FROM about").fetchall()
 
     def _patiently(self, statement: str) -> None:
         # SQLite's own waiting is deaf to Ctrl-C, and some statements skip it.
@@ -189,10 +210,13 @@ class Database:
         else:
             access, unlocked = "mode=ro&immutable=1", self._state()
         self.connection: sqlite3.Connection = self._connect(access)
-        self._unlocked = unlocked
+        self._read_only, self._unlocked = access.startswith("mode=ro"), unlocked
 
     def _state(self) -> object:
-        status = os.stat(self._real_path)
+        try:
+            status = os.stat(self._real_path)
+        except OSError as error:
+            raise StorageError(f"{self.path}: {error.strerror}") from None
         return status.st_ino, status.st_size, status.st_mtime_ns
 
     def _has_changed(self) -> bool:
@@ -223,10 +247,10 @@ class Database:
                     connection.execute(statement)
 
     def _read_settings(self) -> dict[str, Any]:
-        with self.reading() as connection:
-            about = connection.execute("SELECT kind, version, settings FROM about").fetchall()
+        with self.reading():
+            self._about = self._read_about()
         try:
-            [(kind, version, recorded)] = about
+            [(kind, version, recorded)] = self._about
             if kind != self.format.kind:
                 raise StorageError(f"{self._foreign()}: it is a fuzzyhash {kind}")
             if version > self.format.version:
@@ -237,10 +261,11 @@ class Database:
             settings = dict(json.loads(recorded))
         except (TypeError, ValueError):
             raise self.damaged("its settings cannot be read") from None
-        with self._translating():
-            # Only now, so that the mark is in the file itself and not just in a log beside it.
-            self._patiently("PRAGMA journal_mode = WAL")
-            self._patiently("PRAGMA synchronous = NORMAL")
+        if not self._read_only:
+            with self._translating():
+                # Only now, so that the mark is in the file itself and not just in a log beside it.
+                self._patiently("PRAGMA journal_mode = WAL")
+                self._patiently("PRAGMA synchronous = NORMAL")
         return settings
 
 

@@ -123,3 +123,19 @@ def test_a_reader_who_may_not_write_follows_a_writer(tmp_path, monkeypatch):
         with Database(path, NOTES) as writer:
             delete_one(writer)
             assert as_reader(lambda: count_notes(reader)) == 48
+
+
+def test_a_reader_who_may_not_write_notices_another_file_in_its_place(tmp_path, monkeypatch):
+    write_notes(tmp_path / "file")
+    Database(tmp_path / "other", NOTES, {"pen": "red"}).close()
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    with Database(tmp_path / "file", NOTES) as reader:
+        os.rename(tmp_path / "file", tmp_path / "aside")
+        with pytest.raises(StorageError, match="No such file"):
+            count_notes(reader)
+        os.rename(tmp_path / "other", tmp_path / "file")
+        for _ in range(2):
+            with pytest.raises(StorageError, match="other settings"):
+                count_notes(reader)
+        os.rename(tmp_path / "aside", tmp_path / "file")
+        assert count_notes(reader) == 50

@@ -64,15 +64,18 @@ def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
 
 
 def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
-    """The survey's notes. A match settles all but a warning: a document without a digest has an
-    exact copy, or a guess at an encoding was right."""
+    """The survey's notes, less those that a match settles: a document without a digest has a copy,
+    or one in a guessed encoding matches a file of other bytes."""
     notes = list(survey.notes())
     positions = np.array([note.position for note in notes], np.uint32)
     matched = np.isin(positions, np.append(edges.document, edges.match), kind="table")
+    near = edges.take(np.isin(edges.document, positions) | np.isin(edges.match, positions))
+    near = near.take(~survey.are_copies(near.document, near.match))
+    confirmed = np.isin(positions, np.append(near.document, near.match))
     return [
         note
-        for note, found in zip(notes, matched, strict=True)
-        if not found or (note.kind == "warning" and not note.reason.startswith(GUESSED))
+        for note, found, sure in zip(notes, matched, confirmed, strict=True)
+        if not (sure if note.reason.startswith(GUESSED) else found and note.kind != "warning")
     ]
 
 
@@ -85,7 +88,7 @@ def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int)
     groups = [Group(ids[keepers[start]], matches[start:stop]) for start, stop in group_spans(edges)]
     kept = kept_mask(edges, len(ids))
     kept[:references] = False
-    exact = (survey.fingerprints(edges.document) == survey.fingerprints(edges.match)).all(axis=1)
+    exact = survey.are_copies(edges.document, edges.match)
     return Result(
         groups,
         _named(np.flatnonzero(kept), ids),

@@ -66,6 +66,9 @@ class Survey:
         """A row of two words for each position."""
         return np.column_stack([self.at(f"identity_{half}", positions) for half in ("high", "low")])
 
+    def are_copies(self, these: NDArray[Any], those: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.asarray((self.fingerprints(these) == self.fingerprints(those)).all(axis=1))
+
     def notes(self) -> Iterator[Note]:
         for name, part in zip(self.names, self.parts, strict=True):
             for row, (kind, reason) in json.loads(self.shelf.get(name, "notes").tobytes()):

@@ -24,7 +24,7 @@ _for_characters = cython.declare(uint64_t[0x110000])
 _for_words = cython.declare(uint64_t[0x110000])
 NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
 
-# Pairs of characters that stay apart, by their hash. A slot is written only once.
+# Pairs of characters that stay apart, by their hash. A pair whose slot is taken goes the slow way.
 _apart = cython.declare(uint64_t[0x10000])
 JOINED = cython.declare(uint64_t, 0x8000000000000000)  # marks a pair that does not
 

@@ -29,7 +29,7 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
             f"expected a path, not {type(path).__name__}; for content, call {method}(data)"
         )
     scheme = scheme_for(method, str, options)
-    name = os.fspath(path)
+    name = os.fsdecode(path)
     if name != STANDARD_INPUT:
         status = os.stat(name)
         if not stat.S_ISREG(status.st_mode):

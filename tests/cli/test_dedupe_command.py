@@ -230,4 +230,5 @@ def test_a_guessed_encoding_is_named_unless_the_file_has_matched(dedupe, cli, tm
     assert [sorted(group) for group in members(report)] == [["./a", "./b"]]
     [warning] = report["warnings"]
     assert warning["id"] == "./c" and "encoding is a guess (cp1251)" in warning["reason"]
+    assert len(dedupe({"copy of c": alone}, ".")["warnings"]) == 2
     assert "c: its encoding is a guess" in cli("dedupe", "c", "--lines", cwd=tmp_path).stderr

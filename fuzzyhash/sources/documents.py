@@ -8,11 +8,12 @@ from io import BytesIO
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
+from fuzzyhash.sources.enclosures import with_attachments, with_pictures
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.text import is_text
 
 MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
-SCANT = 100  # fewer characters beside a picture or an attachment are a mere caption or stamp
+SCANT = 100  # fewer characters beside a picture are a mere caption or stamp
 _TRUSTED_SIZE = 4 << 20  # markup of this size cannot take much memory, whatever it holds
 
 KINDS = {
@@ -89,19 +90,20 @@ def _attempt(kind: str, data: bytes) -> tuple[str, str | None]:
 
 
 def _html(data: bytes) -> str:
-    from fuzzyhash.sources.html import main_text
+    from fuzzyhash.sources.html import main_text, pictures_and_program
 
-    return main_text(data)
+    text = main_text(data)
+    return with_pictures(text, lambda: pictures_and_program(data, len(text)))
 
 
 def _mail(data: bytes) -> str:
     from fuzzyhash.sources.mail import is_mbox, read_body, split_mbox
 
     messages = split_mbox(BytesIO(data)) if is_mbox(data) else [data]
-    text = "\n".join(str(read_body(message)) for message in messages)
-    if len(text) < SCANT and re.search(rb"(?im)^content-disposition:\s*attachment", data):
-        raise DamagedError("this mail has an attachment and next to no text")
-    return text
+    return "\n".join(
+        with_attachments(with_pictures(str(body), body.pictures), body.attachments())
+        for body in map(read_body, messages)
+    )
 
 
 def _pdf(data: bytes) -> str:

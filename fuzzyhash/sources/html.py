@@ -31,11 +31,12 @@ _DECLARED_CHARSET = re.compile(
     rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=[\s\"']*(?!utf-?16)([\w.:-]+)", re.IGNORECASE
 )
 _DECLARATION_WITHIN = 1024  # bytes, as in the HTML standard
+_DWARFING = 10  # times the length of the text
 
 
 def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
     """All the text that is shown, and the targets of the links in it."""
-    body = _visible_body(page)
+    body = _visible_body(_parsed(page))
     if body is None:
         return "", []
     targets = (link.attrs.sget("href").strip() for link in body.css("a[href], area[href]"))
@@ -44,9 +45,29 @@ def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
 
 def main_text(page: str | bytes) -> str:
     """The text without the navigation, headers and footers that a site puts on every page."""
-    body = _visible_body(page)
+    body = _without_furniture(_visible_body(_parsed(page)))
     if body is None:
         return ""
+    marked = body.css(_MAIN)
+    return (_text(marked[0]) if len(marked) == 1 else "") or _text(body)
+
+
+def pictures_and_program(page: str | bytes, text_length: int) -> list[bytes]:
+    """The names of the page's own pictures, and its scripts if they dwarf its text."""
+    tree = _parsed(page)
+    program = "".join("".join(script.text() for script in tree.css("script")).split())
+    body = _without_furniture(_visible_body(tree))
+    # Without the folder, which a browser names after the page on saving it.
+    found = (
+        [image.attrs.sget("src").rpartition("/")[2] for image in body.css("img")] if body else []
+    )
+    found += [program] if len(program) > _DWARFING * text_length else []
+    return [each.encode(errors="replace") for each in found]
+
+
+def _without_furniture(body: LexborNode | None) -> LexborNode | None:
+    if body is None:
+        return None
     _remove(body.css(_FURNITURE))
     own = {
         node.mem_id
@@ -54,15 +75,18 @@ def main_text(page: str | bytes) -> str:
         if node.tag != "footer"
     }
     _remove([node for node in body.css(_FURNITURE_OUTSIDE_ARTICLES) if node.mem_id not in own])
-    marked = body.css(_MAIN)
-    return (_text(marked[0]) if len(marked) == 1 else "") or _text(body)
+    return body
 
 
-def _visible_body(page: str | bytes) -> LexborNode | None:
+def _parsed(page: str | bytes) -> LexborHTMLParser:
     if isinstance(page, bytes):
         declared = _DECLARED_CHARSET.search(page, 0, _DECLARATION_WITHIN)
         page = decode_declared(page, declared[1].decode() if declared else None)
-    body = LexborHTMLParser(limit_nesting(page, _BLOCK_NAMES)).body
+    return LexborHTMLParser(limit_nesting(page, _BLOCK_NAMES))
+
+
+def _visible_body(tree: LexborHTMLParser) -> LexborNode | None:
+    body = tree.body
     if body is not None:  # a frameset has none
         styled = body.css("[style]")
         hidden = [node for node in styled if _HIDING_STYLE.search(node.attrs.sget("style"))]

@@ -1,6 +1,6 @@
 """What a reader sees of a mail message: its decoded body and the targets of its links.
 
-Headers and attachments are no part of that. No message is too broken to have a body.
+Headers are no part of that. No message is too broken to have a body.
 """
 
 import re
@@ -25,9 +25,29 @@ _MAIL_FIELDS = frozenset(
 class Body(NamedTuple):
     text: str
     links: list[str]  # targets of HTML links; an address written out in the text stays there
+    enclosed: tuple[Message, ...] = ()  # the parts that are not read as text
 
     def __str__(self) -> str:
         return "\n".join([self.text, *self.links])
+
+    def pictures(self) -> list[bytes]:
+        return [_payload(part) for part in self.enclosed if _is_picture(part)]
+
+    def attachments(self) -> list[bytes]:
+        parts = (part for whole in self.enclosed if not _is_picture(whole) for part in whole.walk())
+        return list(map(_payload, parts))
+
+
+def _is_picture(part: Message) -> bool:
+    return part.get_content_maintype() == "image" and not _is_attachment(part)
+
+
+def _is_attachment(part: Message) -> bool:
+    return part.get_content_disposition() == "attachment"
+
+
+def _payload(part: Message) -> bytes:
+    return cast("bytes | None", part.get_payload(decode=True)) or b""
 
 
 def is_mbox(data: bytes) -> bool:
@@ -87,26 +107,31 @@ def from_first_line(data: bytes) -> bytes:
 def visible_body(part: Message) -> Body:
     """The body of a message that is parsed already, or of one of its parts."""
     if part.is_multipart():
-        children = [
-            child
-            for child in cast("list[Message]", part.get_payload())
-            if child.get_content_disposition() != "attachment"
-        ]
+        children = cast("list[Message]", part.get_payload())
         if part.get_content_subtype() == "alternative":
             # A mail reader shows the last one that it can; spam fills the others with decoys.
-            return next(filter(any, map(visible_body, reversed(children))), Body("", []))
-        bodies = [visible_body(child) for child in children]
-        text = "\n".join(body.text for body in bodies if body.text)
-        return Body(text, [link for body in bodies for link in body.links])
+            choices = map(_child_body, reversed(children))
+            return next((body for body in choices if body.text or body.links), Body("", []))
+        bodies = list(map(_child_body, children))
+        return Body(
+            "\n".join(body.text for body in bodies if body.text),
+            [link for body in bodies for link in body.links],
+            tuple(each for body in bodies for each in body.enclosed),
+        )
 
     # A multipart comes here if its boundary is missing or wrong.
     if part.get_content_maintype() not in ("text", "multipart"):
-        return Body("", [])
-    data = cast("bytes | None", part.get_payload(decode=True)) or b""
-    text = decode_declared(data, part.get_content_charset())
+        return Body("", [], (part,))
+    text = decode_declared(_payload(part), part.get_content_charset())
     if part.get_content_subtype() != "html":
         return Body(text.strip(), [])
 
     from fuzzyhash.sources.html import visible_text_and_links  # plain mail never loads the parser
 
     return Body(*visible_text_and_links(text))
+
+
+def _child_body(part: Message) -> Body:
+    if part.get_content_subtype().endswith("-signature"):  # PGP or S/MIME, which says nothing new
+        return Body("", [])
+    return Body("", [], (part,)) if _is_attachment(part) else visible_body(part)

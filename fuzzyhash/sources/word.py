@@ -10,6 +10,7 @@ from typing import Any
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import check_unpacked_size
+from fuzzyhash.sources.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
 
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the container that Word encrypts into, and that of .doc files
@@ -38,15 +39,15 @@ def check_container(path: str, data: bytes) -> None:
 
 def docx_text(data: bytes, scant: int) -> str:
     """Raises DamagedError, also for pictures with under `scant` characters beside them."""
-    roots = _parts(data)
+    roots, pictures = _parts(data)
     text = "".join(piece for root in roots for piece in _pieces(root)).strip()
     if len(text) < scant and next(roots[0].iter(*_PICTURES), None) is not None:
         raise DamagedError("this DOCX file holds images, and next to no text")
-    return text
+    return with_pictures(text, lambda: pictures)
 
 
-def _parts(data: bytes) -> list[Any]:
-    """The XML of the body, and then of the notes."""
+def _parts(data: bytes) -> tuple[list[Any], list[bytes]]:
+    """The XML of the body and then of the notes, and the body's pictures."""
     try:
         from docx.oxml.parser import parse_xml
         from docx.package import Package
@@ -55,19 +56,20 @@ def _parts(data: bytes) -> list[Any]:
     try:
         # Not docx.Document, which refuses templates and files with macros.
         body = Package.open(BytesIO(data)).main_document_part
-        notes = [
-            link.target_part
-            for link in body.rels.values()
-            if link.reltype.endswith(("/footnotes", "/endnotes"))
-        ]
-        return [
+        roots = [
             part.element if hasattr(part, "element") else parse_xml(part.blob)
-            for part in (body, *notes)
+            for part in (body, *_linked(body, "/footnotes", "/endnotes"))
         ]
+        return roots, [part.blob for part in _linked(body, "/image")]
     except MemoryError:
         raise
     except Exception:  # of zipfile, zlib, lxml or python-docx, which share no narrower base
         raise DamagedError("this DOCX file is damaged") from None
+
+
+def _linked(part: Any, *kinds: str) -> list[Any]:
+    links = (link for link in part.rels.values() if not link.is_external)
+    return [link.target_part for link in links if link.reltype.endswith(kinds)]
 
 
 def _pieces(root: Any) -> Iterator[str]:

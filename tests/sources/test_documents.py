@@ -135,13 +135,13 @@ def test_docx_gives_what_a_reader_sees(read, make_docx):
 
 
 def test_other_files_without_text_to_be_had_are_bytes(read, sample, make_docx):
-    attached = b"Message-ID: <1>\nTo: a@example.org\nContent-Disposition: attachment\n\nSee this"
+    attached = b"Message-ID: <1>\nTo: a@example.org\nContent-Type: application/pdf\n\nSee this"
     for name, data, cause in [
         ("a.docx", sample("docx")[:300], "damaged"),
         ("a.docx", b"\xd0\xcf\x11\xe0" + bytes(100), "encrypted"),
         ("a.docx", make_docx("<w:p><w:r><w:t>Fig. 1</w:t><w:drawing/></w:r></w:p>"), "images"),
         ("a.html", b"<img src=a.png>", "no text"),
-        ("a.eml", attached, "attachment"),
+        ("a.eml", attached, "no text"),
     ]:
         document = read(name, data)
         assert document.content == data

@@ -55,7 +55,9 @@ def test_only_the_shown_alternative_counts_and_no_attachment():
     message.add_alternative('<p>shown <a href="https://example.com/x">here</a>', subtype="html")
     message.add_attachment("attached text")
     message.add_attachment(b"\0\1", maintype="image", subtype="png", disposition="inline")
-    assert read_body(bytes(message)) == Body("shown here", ["https://example.com/x"])
+    body = read_body(bytes(message))
+    assert (body.text, body.links) == ("shown here", ["https://example.com/x"])
+    assert (body.attachments(), body.pictures()) == ([b"attached text\n"], [b"\0\1"])
 
 
 def test_an_empty_alternative_gives_way():

@@ -1,0 +1,40 @@
+"""Let what a text comes with count in comparing it: attachments, pictures, a page's program.
+
+Two invoices with one cover note are not duplicates, nor are two photos with one caption. So a line
+of words drawn from a hash of the enclosures follows the text. At half as many words as the text,
+it is enough to part documents that differ in nothing else, and too little to join unlike texts.
+"""
+
+from collections.abc import Callable
+
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
+WORD = 6  # bytes; counting words proper would take the shingler
+MOST_WORDS = 60  # for attachments; and a text of this length is more than a caption
+
+
+def with_attachments(text: str, attachments: list[bytes]) -> str:
+    most = min(MOST_WORDS, 1 + sum(map(len, attachments)) // WORD)
+    return _followed(text, "attachments", attachments, most)
+
+
+def with_pictures(text: str, find_pictures: Callable[[], list[bytes]]) -> str:
+    """Only a caption gets them: each format stores a picture differently, and plain text has none.
+
+    Their weight fades as the caption grows, so that one more word never makes a leap.
+    """
+    most = MOST_WORDS - _words_in(text)
+    return _followed(text, "pictures or scripts", find_pictures(), most) if most > 0 else text
+
+
+def _words_in(text: str) -> int:
+    return len(text[: 2 * MOST_WORDS * WORD].encode(errors="replace")) // WORD
+
+
+def _followed(text: str, name: str, enclosures: list[bytes], most: int) -> str:
+    if not enclosures or not text.strip():
+        return text
+    key = b"".join(sorted(set(map(xxh3_128_digest, enclosures))))
+    count = min(most, 2 + _words_in(text) // 2)
+    words = (f"{xxh3_64_intdigest(key, seed) & 0xFFFF:04x}" for seed in range(count))
+    return f"{text}\n[{name}: {' '.join(words)}]"

@@ -72,6 +72,11 @@ def learn(database: str, spam: tuple[str, ...], ham: tuple[str, ...], lines: boo
                 f"{learned.too_little:,} with too little content"
             )
         _describe(database, spam_filter)
+        if contested := spam_filter.contested:
+            note(
+                f"{counted(contested, 'message')} learned as both will count as ham; "
+                "to make one spam, forget it and learn it again"
+            )
     return _status(DONE if usable else TOO_LITTLE, *sources.values())
 
 
@@ -89,7 +94,7 @@ def learn(database: str, spam: tuple[str, ...], ham: tuple[str, ...], lines: boo
 def check(
     database: str, paths: tuple[str, ...], threshold: float | None, lines: bool, output_format: str
 ) -> int:
-    """Judge messages, by default the one on standard input.
+    """Judge messages, by default the one on standard input; for an mbox there, give -.
 
     Prints the verdict, the score and the closest known spam. Exits 0 if any message is spam, 1 if
     none is, and 3 if none had enough content to judge.
@@ -98,7 +103,8 @@ def check(
     Example:
       fuzzyhash spam check spam.db < message.eml
     """
-    mailboxes = Mailboxes(paths or [STANDARD_INPUT], lines=lines)
+    # A delivered message has an envelope line, and may quote another: it must not pass for an mbox.
+    mailboxes = Mailboxes(paths or [STANDARD_INPUT], lines=lines, single=not paths)
     verdicts: Counter[str] = Counter()
     with SpamFilter(database) as spam_filter:
         if not spam_filter.counts["spam"]:

@@ -111,6 +111,13 @@ class SpamFilter:
             return file.totals()
 
     @property
+    def contested(self) -> int:
+        """How many messages are known as both spam and ham. They count as ham."""
+        file = self._open()
+        with file.database.reading():
+            return file.count_contested()
+
+    @property
     def threshold(self) -> float:
         """The default threshold, which falls as ham is learned."""
         return default_threshold(self.counts["ham"])

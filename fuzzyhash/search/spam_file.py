@@ -112,6 +112,10 @@ class SpamFile:
             raise self.database.damaged("its totals cannot be read")
         return totals
 
+    def count_contested(self) -> int:
+        query = "SELECT count(*) - count(DISTINCT fingerprint) FROM messages"
+        return int(self._execute(query).fetchone()[0])
+
     def _count(self, label: Label, change: int) -> None:
         self._execute("UPDATE totals SET messages = messages + ? WHERE label = ?", (change, label))
 

@@ -14,6 +14,7 @@ from fuzzyhash.sources.mail import Body
 
 WORD_PAIRS = Shingle("words", 2)
 LEAST_PAIRS = 3  # without a link, fewer are too little to judge
+LEAST_BESIDE_ATTACHMENT = 12  # "Please see the attached file" could come with anything
 MOST_PAIRS, MOST_LINKS = 2000, 100  # the first ones count
 
 _LINK = re.compile(
@@ -31,19 +32,20 @@ def shingles_of(body: Body) -> list[int]:
     """Distinct bucket keys, those of the text first and in order; none if it says too little."""
     text = "\n".join(line.strip() for line in body.text.strip().splitlines())
     own_text = text[: _footer_start(text)]
-    hashes = _hashes(own_text, body.links)
-    if not hashes and own_text and (with_footer := _hashes(text, body.links)):
+    least = LEAST_BESIDE_ATTACHMENT if body.enclosed else LEAST_PAIRS
+    hashes = _hashes(own_text, body.links, least)
+    if not hashes and own_text and (with_footer := _hashes(text, body.links, least)):
         # Next to nothing above a footer. As one shingle, it matches its own copies and no more.
         hashes = _token_hashes([tuple(with_footer)])
     return list(dict.fromkeys(each >> (64 - TABLE_SHIFT) for each in hashes))
 
 
-def _hashes(text: str, targets: list[str]) -> list[int]:
+def _hashes(text: str, targets: list[str], least_pairs: int) -> list[int]:
     pairs = shingle_hashes(_LINK.sub(" ", text), WORD_PAIRS)[:MOST_PAIRS]
     # A link is one token: as words, any two links would share "https www" and the like.
     written = (link.lower().rstrip("./,;:!?')]") for link in _LINK.findall(text) + targets)
     links = [_SCHEME.sub("", link) for link in list(dict.fromkeys(written))[:MOST_LINKS]]
-    if len(pairs) < LEAST_PAIRS and not links:
+    if len(pairs) < least_pairs and not links:
         return []
     hosts = [link.partition("/")[0].rpartition("@")[2] for link in links]
     return pairs + _token_hashes([*links, *hosts])

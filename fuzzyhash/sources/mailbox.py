@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from email.message import Message
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import BinaryIO
 
@@ -45,10 +45,10 @@ class Mailboxes:
     """The (id, message) pairs under some paths. What cannot be read is added to `skipped`.
 
     An id is a path, followed by `:N` for the Nth of several messages in a file. With `lines`, each
-    line is a message. Raises InputError at once for a path that does not exist.
+    line is a message, and with `single` each file. Raises InputError at once for a missing path.
     """
 
-    def __init__(self, paths: Iterable[str], *, lines: bool = False) -> None:
+    def __init__(self, paths: Iterable[str], *, lines: bool = False, single: bool = False) -> None:
         named = list(paths)
         found = walk(named)
         in_maildir = cache(_is_maildir)
@@ -59,7 +59,7 @@ class Mailboxes:
             # A server keeps its own files at the top of a Maildir, and unfinished mail in tmp.
             if file.path in named or not in_maildir(_above_tmp(os.path.dirname(file.path)))
         ]
-        self._split = _lines if lines else _messages
+        self._split = _lines if lines else partial(_messages, single=single)
 
     def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
         for path in self.paths:
@@ -107,9 +107,9 @@ def _lines(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
             yield f"{path}:{number}", line
 
 
-def _messages(path: str, file: BinaryIO) -> Iterator[tuple[str, bytes | str]]:
+def _messages(path: str, file: BinaryIO, single: bool) -> Iterator[tuple[str, bytes | str]]:
     top = file.read(LONGEST)
-    if not mail.is_mbox(top):
+    if single or not mail.is_mbox(top):
         message = top if mail.is_mail(top, likely=True) else _document(path, top, file)
         while path == STANDARD_INPUT and file.read(LONGEST):
             pass  # a mail server takes a pipe that is closed early for a failed delivery

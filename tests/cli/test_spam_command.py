@@ -30,6 +30,25 @@ def test_one_message_on_standard_input(cli, learned, mail, name, status, verdict
     assert (done.returncode, done.stdout.split()[0], done.stderr) == (status, verdict, "")
 
 
+def test_a_delivered_message_that_quotes_another_is_one(cli, learned, mail):
+    envelope = b"From a@example.org Mon Jan  4 10:00:00 2027\n"
+    own = "From: a@example.org\nSubject: minutes\n\n" + " ".join(f"item{n}" for n in range(900))
+    quoted = envelope + (mail / "spam/prize.eml").read_bytes()
+    message = envelope + own.encode() + b"\n\n" + quoted
+    done = cli("spam", "check", learned, input=message)
+    assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
+    assert "2 messages: 1 spam" in cli("spam", "check", learned, "-", input=message).stderr
+
+
+def test_learning_a_message_as_both_says_what_follows(cli, mail, tmp_path):
+    message = mail / "spam/prize.eml"
+    assert "as both" not in cli("spam", "learn", tmp_path / "db", "--ham", message).stderr
+    assert (
+        "1 message learned as both"
+        in cli("spam", "learn", tmp_path / "db", "--spam", message).stderr
+    )
+
+
 def test_json(cli, learned, mail):
     done = cli("spam", "check", learned, "incoming", "ham.mbox", "--format", "json", cwd=mail)
     rows = {row.pop("id"): row for row in map(json.loads, done.stdout.splitlines())}

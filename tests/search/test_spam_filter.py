@@ -38,7 +38,7 @@ def invent(chance, count, prefix="w", vocabulary=100_000):
     return " ".join(f"{prefix}{chance.randrange(vocabulary)}" for _ in range(count))
 
 
-@pytest.mark.parametrize("text", ["", f"-- \n{FOOTER}"])
+@pytest.mark.parametrize("text", ["", f"-- \n{FOOTER}", "Please see the attached file."])
 def test_attachments_alone_match_nothing(spam_filter, text):
     assert spam_filter.learn(mail(text, attachment=b"one"), "spam") == (0, 0, 1)
     assert spam_filter.check(mail(text, attachment=b"two")) == ("unknown", 0, None)

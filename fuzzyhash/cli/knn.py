@@ -14,7 +14,6 @@ from fuzzyhash import vectors
 from fuzzyhash.cli.knn_classify import classify
 from fuzzyhash.cli.knn_options import (
     index_options,
-    naming,
     read_noting,
     reading_options,
     recall_option,
@@ -22,6 +21,7 @@ from fuzzyhash.cli.knn_options import (
 from fuzzyhash.cli.options import format_option, threads_option
 from fuzzyhash.cli.terminal import DONE, NO_MATCH, counted, note, print_csv
 from fuzzyhash.errors import OptionError
+from fuzzyhash.sources.vectors import naming
 from fuzzyhash.vectors.index import DEFAULT_RECALL
 from fuzzyhash.vectors.storage import is_index
 

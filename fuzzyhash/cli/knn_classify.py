@@ -10,7 +10,6 @@ import numpy as np
 from fuzzyhash import vectors
 from fuzzyhash.cli.knn_options import (
     index_options,
-    naming,
     read_noting,
     reading_options,
     recall_option,
@@ -19,6 +18,8 @@ from fuzzyhash.cli.knn_plot import accuracy_plotter
 from fuzzyhash.cli.options import format_option, threads_option
 from fuzzyhash.cli.terminal import DONE, counted, note
 from fuzzyhash.errors import InputError, OptionError
+from fuzzyhash.sources.number_table import Vectors
+from fuzzyhash.sources.vectors import naming, split_arrays
 from fuzzyhash.vectors.classifier import VOTING_RECALL
 from fuzzyhash.vectors.evaluation import Comparison, Labelled, compare
 from fuzzyhash.vectors.space import Space
@@ -56,6 +57,7 @@ def _k_range(_context: click.Context, _option: object, given: str) -> range:
 @recall_option(VOTING_RECALL)
 @reading_options
 @click.option("--test-array", metavar="NAME", help="The array of test vectors, in an .npz.")
+@click.option("--test-label", metavar="COLUMN", help="As --label, if the test rows have another.")
 @format_option("table", "json")
 @threads_option
 def classify(
@@ -68,6 +70,7 @@ def classify(
     array: str | None,
     test_array: str | None,
     label: str | None,
+    test_label: str | None,
     output_format: str,
     seed: int,
     settings: dict[str, Any],
@@ -82,11 +85,18 @@ def classify(
       fuzzyhash knn classify digits.npz -k 1-10 --plot accuracy.png
     """
     draw = accuracy_plotter(plot) if plot else None
-    train = _read_labelled(train_path, array, label, options["metric"])
+    if not (array or test_array or test_path):
+        array, test_array = split_arrays(train_path) or (None, None)
+    known = read_noting(train_path, array, label)
+    train = _labelled(train_path, known, options["metric"])
     wanted = _chosen_classes(classes, train)
     train = train.take(np.isin(train.labels, wanted))
     if test_path or test_array:
-        test = _read_labelled(test_path or train_path, test_array, label, options["metric"])
+        if not test_label and (label or "").lower().endswith(".npy"):
+            raise OptionError("say where the labels of the test rows are, with --test-label")
+        path = test_path or train_path
+        unseen = _in_order_of(known.headings, read_noting(path, test_array, test_label or label))
+        test = _labelled(path, unseen, options["metric"])
         test = test.take(np.isin(test.labels, wanted)) if classes else test
         if not np.isin(test.labels, wanted).any():
             raise InputError("no test row has a label that is among the training classes")
@@ -129,11 +139,22 @@ def _print_comparison(result: Comparison) -> None:
         )
 
 
-def _read_labelled(path: str, array: str | None, label: str | None, metric: str) -> Labelled:
-    rows, labels, _ = read_noting(path, array, label)
+def _in_order_of(headings: tuple[str, ...], test: Vectors) -> Vectors:
+    """Match the test's columns to the training rows' by name, where both name them alike."""
+    places = {heading: place for place, heading in enumerate(test.headings)}
+    if headings and places.keys() == set(headings):
+        return test._replace(rows=test.rows[:, [places[heading] for heading in headings]])
+    if any(places.get(heading, place) != place for place, heading in enumerate(headings)):
+        stray = min(places.keys() ^ set(headings))
+        raise InputError(f"only one of the two files has a column {stray!r}")
+    return test
+
+
+def _labelled(path: str, read: Vectors, metric: str) -> Labelled:
+    rows, labels = read.rows, read.labels
     with naming(path):
         if labels is None:
-            raise InputError("say where the labels are, as in --label first or --label last")
+            raise InputError("say where the labels are, as in --label last or --label y.npy")
         if labels.size != len(rows):
             raise InputError(
                 f"it has {counted(len(rows), 'vector')} but {counted(labels.size, 'label')}"
@@ -143,6 +164,8 @@ def _read_labelled(path: str, array: str | None, label: str | None, metric: str)
         missing = np.isin(names, ["", "nan"])
         if missing.any():
             raise InputError(f"row {missing.argmax()} has no label")
+        if labels.dtype.kind == "f" and (labels % 1).any():
+            raise InputError("its labels are fractions, and so look like a coordinate: see --label")
     return Labelled(rows, names)
 
 

@@ -1,8 +1,6 @@
 """The options that the `knn` commands share, and the reading of their files."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -10,8 +8,8 @@ import click
 from fuzzyhash import vectors
 from fuzzyhash.cli.options import Decorator, together
 from fuzzyhash.cli.terminal import note
-from fuzzyhash.errors import InputError
-from fuzzyhash.sources.vectors import Vectors, read_vectors
+from fuzzyhash.sources.number_table import Vectors
+from fuzzyhash.sources.vectors import read_vectors
 from fuzzyhash.vectors.space import METRICS
 
 
@@ -60,7 +58,7 @@ reading_options = together(
     click.option(
         "--label",
         metavar="COLUMN",
-        help="The labels: a heading, a number from 1, first, last, or an .npz array.",
+        help="The labels: a heading, a number from 1, first, last, an .npz array or an .npy file.",
     ),
 )
 
@@ -70,11 +68,3 @@ def read_noting(path: str, array: str | None, label: str | None) -> Vectors:
     if read.ignored:
         note(f"{path}: not read as coordinates: {', '.join(read.ignored)}")
     return read
-
-
-@contextmanager
-def naming(path: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median_high
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fuzzyhash.errors import InputError
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category"}
-_ID_NAMES = {"id", "index", "row", "unnamed: 0"}
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")  # sample_id, userId
 _SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE = 50  # rows that show the table's shape
@@ -23,10 +23,14 @@ _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 Row = tuple[int, list[str]]  # a line's number and its cells
 
 
-def read_table(
-    text: str, label: str | None
-) -> tuple[NDArray[np.float64], NDArray[Any] | None, tuple[str, ...]]:
-    """The coordinates, the labels if there are any, and the columns that were left out."""
+class Vectors(NamedTuple):
+    rows: NDArray[Any]  # 2-D, of real numbers
+    labels: NDArray[Any] | None = None
+    ignored: tuple[str, ...] = ()  # columns that are neither coordinates nor labels
+    headings: tuple[str, ...] = ()  # of the coordinates, in lower case, if each has its own
+
+
+def read_table(text: str, label: str | None) -> Vectors:
     lines = text.removeprefix("\ufeff").splitlines(keepends=True)
     separator = max(
         _SEPARATORS, key=lambda each: sum(_numbers_in(cells) for _, cells in _sample(lines, each))
@@ -39,7 +43,7 @@ def read_table(
 
     wordy = [i for i in range(width) if 2 * _numbers_in([cells[i] for cells in body]) < len(body)]
     named = [i for i, heading in enumerate(headings) if heading.lower() in LABEL_NAMES]
-    ids = [i for i, heading in enumerate(headings) if heading.lower() in _ID_NAMES]
+    ids = [i for i, heading in enumerate(headings) if _ID_NAME.fullmatch(heading)]
     if any(headings) and not headings[0]:  # the row numbers that pandas and R write
         ids.append(0)
     wordy = [
@@ -66,7 +70,13 @@ def read_table(
     ignored = [
         headings[i] or f"column {i + 1}" for i in range(width) if i in others and i != label_column
     ]
-    return np.array(rows), None if label_column is None else np.array(labels), tuple(ignored)
+    names = tuple(headings[i].casefold() for i in columns)
+    return Vectors(
+        np.array(rows),
+        None if label_column is None else np.array(labels),
+        tuple(ignored),
+        names if len(set(names) - {""}) == len(names) else (),
+    )
 
 
 def column_number(name: str, headings: list[str]) -> int:
@@ -141,7 +151,7 @@ def _counts_columns(cells: list[str], below: list[Row]) -> bool:
 
 def _telling(headings: list[str]) -> tuple[bool, int]:
     """Ranks the rows above the data, so that headings win over a title or a row of units."""
-    known = any(heading.lower() in LABEL_NAMES | _ID_NAMES for heading in headings)
+    known = any(each.lower() in LABEL_NAMES or _ID_NAME.fullmatch(each) for each in headings)
     return known, len(set(headings) - {""})
 
 

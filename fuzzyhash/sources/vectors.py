@@ -1,60 +1,84 @@
 """Read vectors, and their labels if they have any, from .npy, .npz or a table in text."""
 
+import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from tokenize import TokenError
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.files import open_file
-from fuzzyhash.sources.number_table import LABEL_NAMES, column_number, read_table
+from fuzzyhash.sources.number_table import LABEL_NAMES, Vectors, column_number, read_table
 from fuzzyhash.sources.text import decode, is_text
 from fuzzyhash.sources.unpacked import unpacked
 
 _NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")
 
 
-class Vectors(NamedTuple):
-    rows: NDArray[Any]  # 2-D, of real numbers
-    labels: NDArray[Any] | None = None
-    ignored: tuple[str, ...] = ()  # columns that are neither coordinates nor labels
-
-
 def read_vectors(path: str, *, array: str | None = None, label: str | None = None) -> Vectors:
     """The file's content decides its format, not its name. Raises InputError or OSError.
 
     `array` names the vectors in an .npz that holds several. `label` names the labels: an array of
-    an .npz, or a column by its heading, by its number from 1, or as "first" or "last".
+    an .npz, an .npy file, or a column by its heading, its number from 1, "first" or "last".
     """
-    try:
-        with open_file(path) as stored, unpacked(stored, path) as file:
-            is_numpy = file.read(6).startswith(_NUMPY_MARKS)
-            file.seek(0)
-            vectors = (
-                _read_numpy(file, array, label) if is_numpy else _read_text(file.read(), label)
-            )
+    if label and label.lower().endswith(".npy"):
+        return read_vectors(path, array=array)._replace(labels=_read_labels(label))
+    with naming(path), open_file(path) as stored, unpacked(stored, path) as file:
+        is_numpy = file.read(6).startswith(_NUMPY_MARKS)
+        file.seek(0)
+        vectors = _read_numpy(file, array, label) if is_numpy else _read_text(file.read(), label)
         if not vectors.rows.size:
             raise InputError("it holds no vectors")
+    return vectors
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Put the file's name before what is wrong with it."""
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return vectors
+
+
+def split_arrays(path: str) -> tuple[str, str] | None:
+    """The names of the training and test vectors, if this is an .npz with both of the usual two."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return None
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        names = {name.lower(): name.removesuffix(".npy") for name in archive.namelist()}
+        return names["x_train.npy"], names["x_test.npy"]
+    return None
+
+
+def _read_labels(path: str) -> NDArray[Any]:
+    with naming(path), open_file(path) as file, _numpy_errors():
+        return np.asarray(np.load(file, allow_pickle=False))
 
 
 def _read_text(data: bytes, label: str | None) -> Vectors:
     if not is_text(data):
         raise InputError("it is not .npy, .npz or a table of numbers in text")
-    return Vectors(*read_table(decode(data), label))
+    return read_table(decode(data), label)
 
 
 def _read_numpy(file: BinaryIO, array: str | None, label: str | None) -> Vectors:
-    try:
+    with _numpy_errors():
         loaded = np.load(file, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return _split_off_labels(_as_rows(loaded), label)
         return _from_archive(loaded, array, label)
+
+
+@contextmanager
+def _numpy_errors() -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (ValueError, EOFError, TokenError, zipfile.BadZipFile, zlib.error) as error:

@@ -49,3 +49,29 @@ def test_classify_does_not_depend_on_how_labels_are_spelled(cli, corpora):
     table = "".join((corpora / "vectors/waves.csv").read_text().splitlines(True)[:61])
     respelled = table.replace("sine", "E\u0301cho", 3).replace("sine", "écho")
     assert accuracies(respelled) == accuracies(table)
+
+
+def accuracy(cli, *arguments, **options):
+    done = cli("knn", "classify", *arguments, "-k", 1, "--format", "json", **options)
+    return json.loads(done.stdout)["linear"]["accuracy"]["1"]
+
+
+def test_classify_goes_by_headings_and_leaves_ids_out(cli, tmp_path):
+    (tmp_path / "train").write_text("sample_id,x,y,label\n900,0,9,up\n100,9,0,right\n")
+    (tmp_path / "test").write_text("Y,label,X,sampleId\n8,up,1,100\n1,right,8,900\n")
+    assert accuracy(cli, "train", "test", cwd=tmp_path) == 1
+    (tmp_path / "test").write_text("y,z,label\n8,1,up\n1,8,right\n")
+    assert "has a column 'x'" in cli("knn", "classify", "train", "test", cwd=tmp_path).stderr
+
+
+def test_classify_finds_labels_and_test_rows_as_numpy_users_keep_them(cli, tmp_path):
+    arrays = {"X_train": np.eye(2) / 2, "y_train": ["a", "b"], "X_test": np.eye(2)[[1, 1, 0, 0]]}
+    arrays["y_test"] = ["b", "b", "a", "b"]
+    np.savez(tmp_path / "all.npz", **arrays)
+    for name, array in arrays.items():
+        np.save(tmp_path / name, array)
+    assert accuracy(cli, "all.npz", cwd=tmp_path) == 0.75
+    apart = "X_train.npy", "X_test.npy", "--label", "y_train.npy"
+    assert accuracy(cli, *apart, "--test-label", "y_test.npy", cwd=tmp_path) == 0.75
+    assert "--test-label" in cli("knn", "classify", *apart, cwd=tmp_path).stderr
+    assert "fractions" in cli("knn", "classify", "X_train.npy", "--label=last", cwd=tmp_path).stderr

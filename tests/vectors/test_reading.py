@@ -44,7 +44,7 @@ def test_tables_as_they_are_saved(tmp_path, data):
     ],
 )
 def test_labels(tmp_path, data, label):
-    rows, labels, _ = read(tmp_path, data, label=label)
+    rows, labels, *_ = read(tmp_path, data, label=label)
     assert (rows.tolist(), labels.tolist()) == (ROWS, ["7", "8"])
 
 

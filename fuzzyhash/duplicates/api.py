@@ -101,6 +101,8 @@ def _ids_and_items(documents: Any) -> tuple[Sequence[Any], list[Any]]:
             f"expected a list or a mapping of documents, not one {type(documents).__name__}; "
             "for the files of a folder, run `fuzzyhash dedupe FOLDER`"
         )
+    if hasattr(documents, "columns"):  # iterating over a data frame gives its column names
+        raise InputTypeError("expected documents, not a table: pass one column, as in df['text']")
     if not isinstance(documents, Iterable):
         raise refusal(documents, "a list or a mapping of documents")
     ids: Sequence[Any]

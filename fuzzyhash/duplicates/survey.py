@@ -15,8 +15,9 @@ from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shelf import Arrays, Shelf
 from fuzzyhash.duplicates.sketch import sketch_all
 from fuzzyhash.features.shingle import Chunked
-from fuzzyhash.sources.corpus import Corpus
+from fuzzyhash.sources.corpus import Batch, Corpus
 from fuzzyhash.sources.files import LARGE
+from fuzzyhash.sources.text import GUESSED
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
 MOST_STEPS = 16
@@ -115,6 +116,8 @@ def _survey_step(
         for row, content in enumerate(batch.contents):
             if isinstance(content, Chunked):
                 lengths[row] = max(excerpt.size(start + row), LARGE)
+    if settings.keep == "longest":
+        _discount_windows_copies(lengths, batch)
     usable = np.ones(stop - start, bool)
     usable[sketch.blank] = False
 
@@ -131,3 +134,12 @@ def _survey_step(
         "identity_high": identities[::2],
         "identity_low": identities[1::2],
     }, notes
+
+
+def _discount_windows_copies(lengths: NDArray[np.int64], batch: Batch) -> None:
+    """CRLF is one line end. A legacy encoding may have lost characters, so it loses a tie."""
+    for row, content in enumerate(batch.contents):
+        if type(content) is str and "\r" in content:
+            lengths[row] -= content.count("\r\n")
+    for row, reason in batch.warnings.items():
+        lengths[row] -= reason.startswith(GUESSED)

@@ -112,14 +112,17 @@ def _kind_of_scheme(intake: Intake, scheme: Scheme) -> cython.int:
 @cython.cfunc
 def _refuse_spelled_digest(intake: Intake, item: object) -> cython.int:
     """A digest's text from a feed would be hashed like any other, and then match nothing."""
-    if type(item) is str and not intake.scheme.reads_text and len(item) < 128:
+    if type(item) is not str:
+        return 0
+    text: str = item
+    if text.startswith(intake.method) if intake.scheme.reads_text else len(text) < 128:
         try:
-            spelled = algorithm(intake.method).parse(item.strip())
+            spelled = algorithm(intake.method).parse(text.strip())
         except InputError:
             return 0
         if spelled is not None:
             raise InputTypeError(
-                f"{item!r} looks like a digest: pass parse(text), or text.encode() if it is data"
+                f"{text!r:.80} looks like a digest: pass parse(text), or if it is data, its bytes"
             )
     return 0
 

@@ -232,3 +232,16 @@ def test_a_guessed_encoding_is_named_unless_the_file_has_matched(dedupe, cli, tm
     assert warning["id"] == "./c" and "encoding is a guess (cp1251)" in warning["reason"]
     assert len(dedupe({"copy of c": alone}, ".")["warnings"]) == 2
     assert "c: its encoding is a guess" in cli("dedupe", "c", "--lines", cwd=tmp_path).stderr
+
+
+def test_a_windows_copy_is_no_longer_than_its_original(dedupe):
+    original = TEXT + "\nSee the list →\n"
+    copy = original.replace("\n", "\r\n").encode("cp1252", "replace")
+    report = dedupe({"copy": copy, "original": original}, ".")
+    assert [group["keep"] for group in report["groups"]] == ["./original"]
+
+
+def test_json_by_column_is_refused_with_the_remedy(cli, tmp_path):
+    (tmp_path / "frame.json").write_text('{"text": {"0": "the same text", "1": "the same text"}}')
+    done = cli("dedupe", tmp_path / "frame.json", "--field", "text")
+    assert (done.returncode, "orient='records'" in done.stderr) == (2, True)

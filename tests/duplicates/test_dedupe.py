@@ -259,6 +259,7 @@ def test_common_shingles_are_left_out_of_the_scores():
     ("documents", "options", "message"),
     [
         ("one text", {}, "not one str"),
+        (type("Frame", (list,), {"columns": ["text"]})(["text"]), {}, "pass one column"),
         (["a", None], {}, "document 1, not NoneType"),
         ({"x": ["a", "b"]}, {}, "document 'x', not list"),
         (["a"], {"threshold": 80}, "at most 1"),

@@ -282,3 +282,10 @@ def test_results_are_plain_tuples_that_keep_their_distance(texts):
     assert match == fh.Match(id, similarity) and repr(match).startswith("Match(id=1, similarity=")
     assert hash(index.query(texts[0], top=2)[1]) == hash((id, similarity))
     assert repr(match.distance) == repr(fh.tlsh(texts[0]).distance(fh.tlsh(texts[1])))
+
+
+@pytest.mark.parametrize("method", ["minhash", "simhash", "tlsh"])
+def test_the_text_of_a_digest_is_not_taken_for_data(method):
+    digest = getattr(fh, method)(" ".join(map(str, range(100))))
+    with pytest.raises(fh.InputTypeError, match="looks like a digest"):
+        fh.Index(method=method).query(str(digest))

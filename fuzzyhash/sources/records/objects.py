@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from fuzzyhash.errors import InputError
 from fuzzyhash.sources.records.dataset import NOT_TEXT, Dataset, Malformed, Spans, line_spans
 from fuzzyhash.sources.records.fields import (
     MISSING,
@@ -40,6 +41,11 @@ class JsonLines(Dataset):
         for name in selection.names if len(self) else ():
             if all(look_up(record, name) is MISSING for record in self._sampled()):
                 raise NoFieldError(self.path, name, self.field_names())
+            if len(self) == 1 and _is_column(look_up(next(self._sampled()), name)):
+                raise InputError(
+                    f"{self.path} is laid out by column: save it as records, in pandas with "
+                    "to_json(orient='records')"
+                )
 
     @cached_property
     def _quick_text(self) -> "_QuickFields":
@@ -115,6 +121,11 @@ class _QuickFields:
     def values(self, records: list[bytes]) -> Iterator[Any]:
         values = map(self._get, map(self._decode, records))
         return map(joined, values) if self._several else values
+
+
+def _is_column(value: object) -> bool:
+    """Whether it maps row numbers to values, as pandas writes a column by default."""
+    return isinstance(value, dict) and len(value) > 1 and all(map(str.isdigit, value))
 
 
 def _refuse(data: Any) -> Any:

@@ -108,12 +108,14 @@ class SetCache:
     @cython.exceptval(-1, check=False)
     def depth(self, document: cython.Py_ssize_t) -> cython.int:
         narrow: cython.pointer[ShingleSet] = self.get(document, 0)
-        if not narrow.repetitive:
+        if narrow.repeats <= 2:
             return 0
         # Text that merely repeats itself gains few shingles from the width. Data over a tiny
         # alphabet gains many and may still run out of them, as an array of 64-bit flags does.
+        # A bitmap of flat colours gains few, but then has next to none for its size.
         wide: cython.pointer[ShingleSet] = self.get(document, 1)
-        return 2 if wide.repetitive and wide.count > 8 * narrow.count else 1
+        has_run_out: cython.bint = wide.repeats > 2 and wide.count > 8 * narrow.count
+        return 2 if has_run_out or wide.repeats > 1000 else 1
 
     @cython.cfunc
     @cython.nogil

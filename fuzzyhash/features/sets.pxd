@@ -13,7 +13,7 @@ cdef struct ShingleSet:
     uint64_t *hashes  # distinct, in order of appearance; the caller frees them
     Py_ssize_t count
     uint64_t ceiling  # all bits set, unless this is a sample: the hashes up to this value
-    bint repetitive  # under half of the shingles were distinct
+    double repeats  # how often a shingle occurred, on average
 
 cdef struct Table:
     uint64_t *slots  # open addressing; 0 is a free slot

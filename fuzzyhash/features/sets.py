@@ -197,8 +197,8 @@ class SetMaker:
         hashes = cython.cast(cython.pointer[uint64_t], resized(cython.NULL, 8 * self.count))
         if self.count:
             memcpy(hashes, self.gathered, 8 * self.count)
-        distinct: uint64_t = self.count * (UINT64_MAX // self.ceiling)
-        made[0] = ShingleSet(hashes, self.count, self.ceiling, 2.0 * distinct < self.total)
+        distinct: cython.double = self.count * (UINT64_MAX // self.ceiling)
+        made[0] = ShingleSet(hashes, self.count, self.ceiling, self.total / max(distinct, 1))
         if self.ceiling == UINT64_MAX:
             self.tabled = hashes
         return 0

@@ -11,6 +11,7 @@ from fuzzyhash.sources.bulk import count_controls
 SAMPLE = 8192  # bytes that decide between text and binary
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WHITE = b"\xff" * 32
 
 GUESSED = "its encoding is a guess"
 
@@ -20,6 +21,8 @@ def is_text(data: bytes) -> bool:
     sample = data[:SAMPLE]
     if sample.startswith(_WIDE_MARKS):
         sample = decode(sample).encode()
+    if sample.count(0, 0, 64) >= 8 or _WHITE in sample:  # a bitmap, whose pixels may pass for text
+        return False
     # A stray control byte turns up in real text; in random bytes one in eleven is one.
     return 100 * count_controls(sample) <= len(sample)
 

@@ -180,6 +180,14 @@ def test_unrelated_tables_do_not_match_but_an_edited_one_does(values, write, cou
     assert [pair[:2] for pair in fh.pairs(list(map(write, tables)))] == [(0, count)]
 
 
+def test_unlike_drawings_in_two_colours_do_not_match():
+    y, x = np.ogrid[-300:300, -400:400]
+    box, disc = (abs(x) < 200) & (abs(y) < 100), x * x + 4 * y * y < 200**2
+    shapes = box, disc, np.roll(disc, 5, axis=0)
+    bitmaps = [np.where(shape, 0, 255).astype("u1").repeat(3).tobytes() for shape in shapes]
+    assert [pair[:2] for pair in fh.pairs(bitmaps)] == [(1, 2)]
+
+
 def test_many_copies_and_many_variants_make_one_group_each():
     writer = Writer()
     base = writer.text(200)

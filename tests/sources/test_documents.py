@@ -86,6 +86,11 @@ def test_one_text_saved_in_many_ways_is_one_group(read, essay):
     assert [match.similarity for match in group.duplicates] == [1.0] * 7
 
 
+def test_a_white_bitmap_is_not_text(read):
+    for data in (b"BM" + bytes(52) + b"\xf0" * 9000, b"P6 60 50 255\n" + b"\xff" * 9000):
+        assert read("picture", data).content == data
+
+
 def test_all_messages_of_a_mailbox_count(read, sample):
     envelope = b"From warden@example.org Mon Jan  5 10:00:00 2026\n"
     second = b"From: a@example.org\nTo: b@example.org\n\nThe ferry is late.\n"

@@ -4,13 +4,14 @@ Each extractor is loaded when a file first needs it.
 """
 
 import re
+from functools import partial
 from io import BytesIO
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
 from fuzzyhash.sources.enclosures import with_attachments, with_pictures
 from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.text import is_text
+from fuzzyhash.sources.text import decode, is_text
 
 MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
 SCANT = 100  # fewer characters beside a picture are a mere caption or stamp
@@ -20,13 +21,22 @@ KINDS = {
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "HTML"),
     **dict.fromkeys([".eml", ".mbox", ".mbx"], "mail"),
     **dict.fromkeys([".docx", ".docm", ".dotx"], "DOCX"),
+    **dict.fromkeys([".pptx", ".pptm", ".ppsx", ".potx"], "PPTX"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xltx"], "XLSX"),
+    **dict.fromkeys([".odt", ".ods", ".odp", ".ott"], "OpenDocument"),
+    ".epub": "EPUB",
     ".pdf": "PDF",
+    ".rtf": "RTF",
 }
+_ZIPPED = ("DOCX", "PPTX", "XLSX", "OpenDocument", "EPUB")
+# Its properties, perhaps in groups of their own, and then its hex digits.
+_RTF_PICTURE = rb"(?s)\\pict\b.{0,4000}?([0-9A-Fa-f\s]{100,}+)"
 _SNIFFED = 16 << 10
 # Mail must have a field that only mail has: "from:" and "to:" start many a YAML file too.
 _sniff = re.compile(
     rb"""
       (?P<PDF> %PDF- )
+    | (?P<RTF> \{\\rtf1 )
     | (?P<ZIP> PK\x03\x04 )
     | (?:\xef\xbb\xbf)? \s*+ (?:
         (?P<HTML> (?:<\?xml[^>]*+>\s*+)? <(?:!doctype\s+)?html[\s>] )
@@ -45,12 +55,12 @@ def kind_of(path: str, data: bytes) -> str | None:
     seen, named = found.lastgroup if found else None, KINDS.get(suffix)
     if seen is None and (named is None or not data or data.isspace()):
         return None
-    if seen == "PDF":
+    if seen in ("PDF", "RTF"):
         return seen
-    if seen == "ZIP":
-        return "DOCX" if named == "DOCX" or b"word/document.xml" in data[-_SNIFFED:] else None
-    if not is_text(data):
-        return named if named in ("PDF", "DOCX") else None
+    if seen == "ZIP" and named not in _ZIPPED:
+        return "DOCX" if b"word/document.xml" in data[-_SNIFFED:] else None
+    if seen == "ZIP" or not is_text(data):
+        return named if named in ("PDF", *_ZIPPED) else None
     if seen == "mail" or named == "mail":
         from fuzzyhash.sources.mail import is_mail
 
@@ -63,11 +73,11 @@ def kind_of(path: str, data: bytes) -> str | None:
 
 def extract(kind: str, path: str, data: bytes) -> str:
     """Raises DamagedError with the cause if there is no text to be had, and RefusedError."""
-    if kind == "DOCX":
-        from fuzzyhash.sources.word import check_container
+    if kind in _ZIPPED:
+        from fuzzyhash.sources.zipped import check_container
 
-        check_container(path, data)
-    if kind in ("PDF", "DOCX") or len(data) > _TRUSTED_SIZE:
+        check_container(kind, path, data)
+    if kind not in ("HTML", "mail") or len(data) > _TRUSTED_SIZE:
         from fuzzyhash.sources.workers import WorkerDiedError, call_apart
 
         try:
@@ -84,7 +94,7 @@ def extract(kind: str, path: str, data: bytes) -> str:
 def _attempt(kind: str, data: bytes) -> tuple[str, str | None]:
     """The text, or the cause why there is none."""
     try:
-        return _EXTRACTORS[kind](data), None
+        return _EXTRACTORS.get(kind, partial(_zipped, kind))(data), None
     except (DamagedError, MissingExtraError) as error:
         return "", str(error)
 
@@ -118,4 +128,20 @@ def _docx(data: bytes) -> str:
     return docx_text(data, SCANT)
 
 
-_EXTRACTORS = {"HTML": _html, "mail": _mail, "PDF": _pdf, "DOCX": _docx}
+def _zipped(kind: str, data: bytes) -> str:
+    from fuzzyhash.sources.zipped import zipped_text
+
+    return zipped_text(kind, data)
+
+
+def _rtf(data: bytes) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    try:
+        text: str = rtf_to_text(decode(data), errors="replace")  # type: ignore[no-untyped-call]
+    except (LookupError, TypeError, ValueError, OverflowError):
+        raise DamagedError("this RTF file is damaged") from None
+    return with_pictures(text.strip(), lambda: re.findall(_RTF_PICTURE, data))
+
+
+_EXTRACTORS = {"HTML": _html, "mail": _mail, "PDF": _pdf, "DOCX": _docx, "RTF": _rtf}

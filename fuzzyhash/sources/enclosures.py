@@ -9,7 +9,10 @@ from collections.abc import Callable
 
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-WORD = 6  # bytes; counting words proper would take the shingler
+from fuzzyhash.features.sets import shingle_hashes
+from fuzzyhash.features.shingle import Shingle
+
+WORD = 6  # bytes of an attachment that count as much as one
 MOST_WORDS = 60  # for attachments; and a text of this length is more than a caption
 
 
@@ -28,7 +31,8 @@ def with_pictures(text: str, find_pictures: Callable[[], list[bytes]]) -> str:
 
 
 def _words_in(text: str) -> int:
-    return len(text[: 2 * MOST_WORDS * WORD].encode(errors="replace")) // WORD
+    """Up to well past twice MOST_WORDS. A passage that is repeated counts once."""
+    return len(shingle_hashes(text[: 30 * MOST_WORDS], Shingle("words", 3)))
 
 
 def _followed(text: str, name: str, enclosures: list[bytes], most: int) -> str:

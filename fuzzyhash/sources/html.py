@@ -31,6 +31,8 @@ _DECLARED_CHARSET = re.compile(
     rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=[\s\"']*(?!utf-?16)([\w.:-]+)", re.IGNORECASE
 )
 _DECLARATION_WITHIN = 1024  # bytes, as in the HTML standard
+# What changes in an address when a page is moved, or saved by a browser.
+_LOCAL_FOLDER = re.compile(r"^(?:\.*/)*+(?:[^/]*_files/)?")
 _DWARFING = 10  # times the length of the text
 
 
@@ -53,14 +55,14 @@ def main_text(page: str | bytes) -> str:
 
 
 def pictures_and_program(page: str | bytes, text_length: int) -> list[bytes]:
-    """The names of the page's own pictures, and its scripts if they dwarf its text."""
+    """The page's own pictures, films and frames, and its scripts if they dwarf its text."""
     tree = _parsed(page)
     program = "".join("".join(script.text() for script in tree.css("script")).split())
-    body = _without_furniture(_visible_body(tree))
-    # Without the folder, which a browser names after the page on saving it.
-    found = (
-        [image.attrs.sget("src").rpartition("/")[2] for image in body.css("img")] if body else []
-    )
+    body = _without_furniture(tree.body)
+    found = [
+        _LOCAL_FOLDER.sub("", node.attrs.sget("src")) or node.html or ""
+        for node in (body.css("[src]:not(script), svg:not(svg svg)") if body else [])
+    ]
     found += [program] if len(program) > _DWARFING * text_length else []
     return [each.encode(errors="replace") for each in found]
 

@@ -15,6 +15,7 @@ SAMPLE = 1 << 16  # bytes from the top of a file that tell whether it is mail
 
 # Stricter than "From ", with which a line of a body may start too.
 _ENVELOPE = re.compile(rb"From \S[^\r\n]{0,300} \d\d?:\d\d[^\r\n]{0,40}(?:\r\n?|\n)")
+_PHOTO = 50_000  # bytes
 _FIELD = re.compile(rb"([!-9;-~]+):")
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path delivered-to reply-to message-id mime-version "
@@ -39,7 +40,9 @@ class Body(NamedTuple):
 
 
 def _is_picture(part: Message) -> bool:
-    return part.get_content_maintype() == "image" and not _is_attachment(part)
+    """Some mail programs send photos inline too, so only size tells them from a logo."""
+    is_inline_image = part.get_content_maintype() == "image" and not _is_attachment(part)
+    return is_inline_image and len(_payload(part)) < _PHOTO
 
 
 def _is_attachment(part: Message) -> bool:

@@ -84,7 +84,7 @@ def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:
     kind = kind_of(path, top)
     if kind == "HTML":  # as the body of a mail, so that its links count too
         return _HTML_HEADER + decode(top).encode()
-    if kind in ("PDF", "DOCX"):
+    if kind not in (None, "mail"):
         with suppress(DamagedError):  # then it has too little content, as a picture has
             return extract(kind, path, top + rest.read(MAX_EXTRACTED))
         return ""

@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 
 from fuzzyhash.errors import MissingExtraError
+from fuzzyhash.sources.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
 
 try:
@@ -13,6 +14,7 @@ except ImportError:
 
 # PDFium's marks for a hyphen that splits a word over two lines, and the soft hyphen.
 _SPLIT_WORD = re.compile("[\x02\ufffe\xad](?:\r\n)?")
+_DRAWING = 8  # shapes; fewer are a background, or rules under words
 
 
 def pdf_text(data: bytes, scant: int) -> str:
@@ -28,9 +30,23 @@ def pdf_text(data: bytes, scant: int) -> str:
                     texts.append(page.get_textpage().get_text_range())
                     if len(texts[-1].strip()) < scant:
                         scans += any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+            if 2 * scans > len(texts):
+                raise DamagedError("this PDF holds images, and next to no text")
+            text = _SPLIT_WORD.sub("", "\n".join(texts)).replace("\r\n", "\n")
+            return with_pictures(text, lambda: _figures(document))
     except pdfium.PdfiumError as error:
         locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
         raise DamagedError(f"this PDF is {'encrypted' if locked else 'damaged'}") from None
-    if 2 * scans > len(texts):
-        raise DamagedError("this PDF holds images, and next to no text")
-    return _SPLIT_WORD.sub("", "\n".join(texts)).replace("\r\n", "\n")
+
+
+def _figures(document: pdfium.PdfDocument) -> list[bytes]:
+    """The data of each image and, if there are enough to be a drawing, the outlines of shapes."""
+    images, shapes = [], []
+    for page in document:
+        with closing(page):
+            for each in page.get_objects():
+                if each.type == pdfium.raw.FPDF_PAGEOBJ_IMAGE:
+                    images.append(bytes(each.get_data()))
+                elif each.type != pdfium.raw.FPDF_PAGEOBJ_TEXT:
+                    shapes.append(repr(each.get_bounds()).encode())
+    return images + (shapes if len(shapes) >= _DRAWING else [])

@@ -3,17 +3,14 @@
 Page headers, footers and comments are left out, as a web page's navigation is.
 """
 
-import zipfile
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
 from fuzzyhash.errors import MissingExtraError
-from fuzzyhash.sources.compression import check_unpacked_size
 from fuzzyhash.sources.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
 
-_OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the container that Word encrypts into, and that of .doc files
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _TEXT = (f"{_W}t", "{http://schemas.openxmlformats.org/officeDocument/2006/math}t")
 _BREAKS = {f"{_W}p": "\n", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}tab": "\t"}
@@ -24,17 +21,6 @@ _REPEATS = (
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
     f"{_W}moveFrom",
 )
-
-
-def check_container(path: str, data: bytes) -> None:
-    """Refuse what the list of contents already gives away, before anything is unpacked."""
-    if data.startswith(_OLE_MAGIC):
-        raise DamagedError("this DOCX file is encrypted, or is in the older .doc format")
-    try:
-        members = zipfile.ZipFile(BytesIO(data)).infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise DamagedError("this DOCX file is damaged") from None
-    check_unpacked_size(path, sum(member.file_size for member in members), len(data))
 
 
 def docx_text(data: bytes, scant: int) -> str:

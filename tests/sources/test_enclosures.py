@@ -9,7 +9,7 @@ import fuzzyhash as fh
 from fuzzyhash.sources.files import document_from
 from tests.truth import Writer
 
-CAPTION = "The north wall of the old mill as we found it on the first morning of the survey, " * 2
+CAPTION = "The north wall of the old mill as we found it on the first morning of the survey"
 
 
 def matches(name, *files):
@@ -32,7 +32,10 @@ def test_mail_matches_only_with_the_same_text_and_attachments(words):
     assert matches("a.eml", *files) == [(0, 3)]
 
 
-@pytest.mark.parametrize("markup", ["<img src='{1}/{0}.jpg'>", "<script>{0}</script><!--{1}-->"])
+@pytest.mark.parametrize(
+    "markup",
+    ["<img src='{1}_files/{0}/large.jpg'>", "<iframe src={0}></iframe>", "<script>{0}</script>"],
+)
 def test_a_caption_matches_only_with_the_same_pictures_or_program(markup):
     def page(text, name, folder):
         return f"<p>{text}</p>{markup.format(name * 500, folder)}".encode()
@@ -41,6 +44,14 @@ def test_a_caption_matches_only_with_the_same_pictures_or_program(markup):
     assert matches("a.html", *files) == [(0, 2)]
     article = Writer().text(100)
     assert matches("a.html", page(article, "snake", "a"), page(article, "chess", "a")) == [(0, 1)]
+
+
+def test_a_captioned_chart_in_pdf(make_pdf):
+    def chart(tallest, trailer=b""):
+        bars = b"".join(b"%d 0 5 %d re f\n" % (10 * bar, tallest - bar) for bar in range(10))
+        return make_pdf([CAPTION[:80]], bars, trailer)
+
+    assert matches("a.pdf", chart(50), chart(90), chart(50, b"/ID[(a)(a)]")) == [(0, 2)]
 
 
 def test_a_captioned_photo_in_docx(corpora):

@@ -80,7 +80,9 @@ def run(request: Request) -> Iterator[Findings]:
 def _check_combination(request: Request, settings: Settings) -> None:
     output, report = request.output, request.report
     if output is not None and not request.reads_records:
-        raise OptionError("--output writes records: it needs --field or --lines")
+        raise OptionError(
+            "--output writes records, chosen by --field or --lines; not files or vectors"
+        )
     if output is not None and settings.pairs:
         raise OptionError("--output cannot be used with --pairs, which chooses no keepers")
     if output and report and os.path.realpath(output) == os.path.realpath(report):

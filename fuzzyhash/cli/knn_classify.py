@@ -147,6 +147,8 @@ def _in_order_of(headings: tuple[str, ...], test: Vectors) -> Vectors:
     if any(places.get(heading, place) != place for place, heading in enumerate(headings)):
         stray = min(places.keys() ^ set(headings))
         raise InputError(f"only one of the two files has a column {stray!r}")
+    if headings and places and places.keys().isdisjoint(headings):
+        note("the two files have no heading in common, so their columns go by position")
     return test
 
 

@@ -70,7 +70,7 @@ def read_table(text: str, label: str | None) -> Vectors:
     ignored = [
         headings[i] or f"column {i + 1}" for i in range(width) if i in others and i != label_column
     ]
-    names = tuple(headings[i].casefold() for i in columns)
+    names = tuple(re.sub(r"[\s._]+", " ", headings[i].casefold()) for i in columns)
     return Vectors(
         np.array(rows),
         None if label_column is None else np.array(labels),

@@ -245,3 +245,9 @@ def test_json_by_column_is_refused_with_the_remedy(cli, tmp_path):
     (tmp_path / "frame.json").write_text('{"text": {"0": "the same text", "1": "the same text"}}')
     done = cli("dedupe", tmp_path / "frame.json", "--field", "text")
     assert (done.returncode, "orient='records'" in done.stderr) == (2, True)
+
+
+def test_a_field_of_embeddings_is_not_compared_as_text(cli, tmp_path):
+    (tmp_path / "rows.jsonl").write_text(f'{{"embedding": {[0.5] * 16}}}\n' * 2)
+    done = cli("dedupe", tmp_path / "rows.jsonl", "--field", "embedding")
+    assert (done.returncode, "holds vectors" in done.stderr) == (2, True)

@@ -135,3 +135,13 @@ def test_a_list_is_imported_whole_even_if_names_repeat(cli, docs, method, header
     with fh.Index("k.db") as index:
         assert [index.get(id) for id in index] == digests
         assert [match.id for match in index.query((docs / "b.txt").read_bytes())] == ["family"]
+
+
+def test_remove_takes_the_file_that_is_here_when_two_have_one_name(cli, tmp_path):
+    for folder in (tmp_path / "a", tmp_path / "b"):
+        folder.mkdir()
+        (folder / "note").write_text(f"the note that lies in folder {folder.name}")
+        cli("index", "add", "../db", "note", cwd=folder)
+    assert "1 removed" in cli("index", "remove", "../db", "note", cwd=tmp_path / "b").stderr
+    with fh.Index(tmp_path / "db") as index:
+        assert [index.get(id) for id in index] == [fh.digest_file(tmp_path / "a/note")]

@@ -41,11 +41,20 @@ class JsonLines(Dataset):
         for name in selection.names if len(self) else ():
             if all(look_up(record, name) is MISSING for record in self._sampled()):
                 raise NoFieldError(self.path, name, self.field_names())
-            if len(self) == 1 and _is_column(look_up(next(self._sampled()), name)):
-                raise InputError(
-                    f"{self.path} is laid out by column: save it as records, in pandas with "
-                    "to_json(orient='records')"
-                )
+            self._refuse_misreading(name, look_up(next(self._sampled()), name))
+
+    def _refuse_misreading(self, name: str, first: object) -> None:
+        is_numbered = isinstance(first, dict) and len(first) > 1 and all(map(str.isdigit, first))
+        if is_numbered and len(self) == 1:
+            raise InputError(
+                f"{self.path} is laid out by column: save it as records, in pandas with "
+                "to_json(orient='records')"
+            )
+        if isinstance(first, list) and len(first) >= 8 and set(map(type, first)) == {float}:
+            raise InputError(
+                f"{name!r} in {self.path} holds vectors, not text: save them with numpy.save, "
+                "and give dedupe the .npy file"
+            )
 
     @cached_property
     def _quick_text(self) -> "_QuickFields":
@@ -121,11 +130,6 @@ class _QuickFields:
     def values(self, records: list[bytes]) -> Iterator[Any]:
         values = map(self._get, map(self._decode, records))
         return map(joined, values) if self._several else values
-
-
-def _is_column(value: object) -> bool:
-    """Whether it maps row numbers to values, as pandas writes a column by default."""
-    return isinstance(value, dict) and len(value) > 1 and all(map(str.isdigit, value))
 
 
 def _refuse(data: Any) -> Any:

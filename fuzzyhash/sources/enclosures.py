@@ -31,8 +31,10 @@ def with_pictures(text: str, find_pictures: Callable[[], list[bytes]]) -> str:
 
 
 def _words_in(text: str) -> int:
-    """Up to well past twice MOST_WORDS. A passage that is repeated counts once."""
-    return len(shingle_hashes(text[: 30 * MOST_WORDS], Shingle("words", 3)))
+    """A passage that is repeated counts once. Past twice MOST_WORDS the number does not matter."""
+    if len(text) > 30 * MOST_WORDS:
+        return 2 * MOST_WORDS
+    return len(shingle_hashes(text, Shingle("words", 3)))
 
 
 def _followed(text: str, name: str, enclosures: list[bytes], most: int) -> str:

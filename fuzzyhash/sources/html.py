@@ -31,6 +31,8 @@ _DECLARED_CHARSET = re.compile(
     rb"<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=[\s\"']*(?!utf-?16)([\w.:-]+)", re.IGNORECASE
 )
 _DECLARATION_WITHIN = 1024  # bytes, as in the HTML standard
+# XHTML, as in e-books, may write these so. To an HTML parser the rest of the page is their content.
+_CLOSED_AT_ONCE = re.compile(r"<(?:title|script|style|iframe|textarea)\b[^<>]*/>")
 # What changes in an address when a page is moved, or saved by a browser.
 _LOCAL_FOLDER = re.compile(r"^(?:\.*/)*+(?:[^/]*_files/)?")
 _DWARFING = 10  # times the length of the text
@@ -84,6 +86,8 @@ def _parsed(page: str | bytes) -> LexborHTMLParser:
     if isinstance(page, bytes):
         declared = _DECLARED_CHARSET.search(page, 0, _DECLARATION_WITHIN)
         page = decode_declared(page, declared[1].decode() if declared else None)
+    if "/1999/xhtml" in page[:_DECLARATION_WITHIN]:
+        page = _CLOSED_AT_ONCE.sub("", page)
     return LexborHTMLParser(limit_nesting(page, _BLOCK_NAMES))
 
 

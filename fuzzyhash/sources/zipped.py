@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Callable
 from io import BytesIO
+from lzma import LZMAError
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
@@ -15,7 +16,8 @@ from fuzzyhash.sources.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
 
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the container that Office encrypts into, and that of .doc files
-_DAMAGE = (BadZipFile, zlib.error, ParseError, EOFError, LookupError, RuntimeError, ValueError)
+_UNPACKING = (BadZipFile, EOFError, LZMAError, OSError, RuntimeError, zlib.error)
+_DAMAGE = (*_UNPACKING, LookupError, ParseError, ValueError)
 # Elements that end a word: paragraphs, headings, breaks, spaces, and a chart's values and sources.
 _BREAKS = frozenset({"p", "h", "br", "line-break", "tab", "s", "v", "f"})
 _PICTURES = r"(?i)(?!Thumbnails/|docProps/).*\.(bmp|emf|gif|jpe?g|png|svg|tiff?|webp|wmf)"

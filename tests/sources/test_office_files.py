@@ -39,7 +39,11 @@ FILES = {
         {"content.xml": "<body><h>Tide</h><p>tab<span>les</span><s/>für May<tab/>12.5</p></body>"}
     ),
     "a.epub": zipped(
-        {"text/1.xhtml": "<h1>Tide</h1>tables für May 12.5", "toc.xhtml": "<nav>Contents</nav>"}
+        {
+            "text/1.xhtml": """<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head>
+                <body><h1>Tide</h1>tables für May 12.5</body></html>""",
+            "toc.xhtml": "<nav>Contents</nav>",
+        }
     ),
     "a.doc": rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Tide\par {\b tables} f\'fcr May 12.5}",
 }

@@ -20,7 +20,7 @@ from tests import truth
 WORDS, VOCABULARY = 72, 50_000
 # Of the records that repeat an earlier one, a third each have 0, 1 and 3 of its words replaced.
 REPEATED, EDITS = 0.1, np.array([0, 1, 3])
-AGAINST_DATATROVE = 500_000  # records, which take it about ten minutes
+AGAINST_DATATROVE = 800_000  # records, which take it about ten minutes
 
 
 def _scrambled(numbers: np.ndarray) -> np.ndarray:

@@ -46,6 +46,7 @@ def test_a_caption_matches_only_with_the_same_pictures_or_program(markup):
     assert matches("a.html", page(article, "snake", "a"), page(article, "chess", "a")) == [(0, 1)]
 
 
+@pytest.mark.unsanitized
 def test_a_captioned_chart_in_pdf(make_pdf):
     def chart(tallest, trailer=b""):
         bars = b"".join(b"%d 0 5 %d re f\n" % (10 * bar, tallest - bar) for bar in range(10))
@@ -54,6 +55,7 @@ def test_a_captioned_chart_in_pdf(make_pdf):
     assert matches("a.pdf", chart(50), chart(90), chart(50, b"/ID[(a)(a)]")) == [(0, 2)]
 
 
+@pytest.mark.unsanitized
 def test_a_captioned_photo_in_docx(corpora):
     docx = pytest.importorskip("docx")
 

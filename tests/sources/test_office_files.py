@@ -7,6 +7,8 @@ import pytest
 
 from fuzzyhash.sources.files import document_from
 
+pytestmark = pytest.mark.unsanitized
+
 WORDS = ["Tide", "tables", "für", "May", "12.5"]
 
 

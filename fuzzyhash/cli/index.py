@@ -243,10 +243,11 @@ def remove(database: str, names: tuple[str, ...]) -> int:
             # A script may have given numbers as ids, and an empty name is not the current folder.
             is_number = name.removeprefix("-").isdecimal() and len(name) < 19
             count = (
-                # A file here comes first: the same relative path may be the id of one elsewhere.
-                len(index.remove_files([name] if name else []))
+                # A file goes by its real path if one elsewhere had already taken its name as an id.
+                (os.path.isfile(name) and index.remove(os.path.realpath(name)))
                 or index.remove(name)
                 or (is_number and index.remove(int(name)))
+                or len(index.remove_files([name] if name else []))
             )
             if not count:
                 complain(f"{database} has no entry {name}")

@@ -32,14 +32,11 @@ cdef class Scheme:
     cdef double similarity(self, const unsigned char *a, const unsigned char *b) noexcept nogil
     cdef double similarity_at(self, double distance) noexcept nogil
     cdef void distances(
-        self, const unsigned char *a, const unsigned char *rows, Py_ssize_t count, double *out
-    ) noexcept nogil
-    cdef void distances_up_to(
         self,
-        double bound,
         const unsigned char *a,
         const unsigned char *rows,
         Py_ssize_t count,
+        double bound,
         double *out,
     ) noexcept nogil
     cdef bint is_degenerate(self, const unsigned char *packed) noexcept nogil

@@ -15,6 +15,7 @@ from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.shingler import Unit
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
@@ -86,26 +87,16 @@ class Scheme:
         a: cython.p_const_uchar,
         rows: cython.p_const_uchar,
         count: cython.Py_ssize_t,
+        bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
-        """The distance from `a` to each of `count` packed forms that lie end to end."""
+        """The distance from `a` to each of `count` packed forms that lie end to end.
+
+        One that is above `bound` may be given as any number above it.
+        """
         i: cython.Py_ssize_t
         for i in range(count):
             out[i] = self.distance(a, rows + i * self.width)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def distances_up_to(
-        self,
-        bound: cython.double,
-        a: cython.p_const_uchar,
-        rows: cython.p_const_uchar,
-        count: cython.Py_ssize_t,
-        out: cython.p_double,
-    ) -> cython.void:
-        """Like `distances`, but one that is above `bound` may be given as any number above it."""
-        self.distances(a, rows, count, out)
 
     @cython.cfunc
     @cython.nogil
@@ -272,7 +263,7 @@ class Scheme:
             for i in range(out.shape[0] if count else 0):
                 line: cython.p_double = cython.address(out[i, 0])
                 query: cython.p_const_uchar = cython.address(queries[i * self.width])
-                self.distances(query, cython.address(rows[0]), count, line)
+                self.distances(query, cython.address(rows[0]), count, INFINITY, line)
                 for j in range(count if similarities else 0):
                     line[j] = self.similarity_at(line[j])
 
@@ -332,6 +323,7 @@ class BitsScheme(Scheme):
         a: cython.p_const_uchar,
         rows: cython.p_const_uchar,
         count: cython.Py_ssize_t,
+        bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
         width: cython.Py_ssize_t = self.width

@@ -27,6 +27,7 @@ EMPTY_PIECE = cython.declare(cython.uchar, 39)
 ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 BLOCK_SIZES = [str(3 << n) for n in range(31)]
 
+_TO_LETTERS = bytes.maketrans(bytes(range(64)), ALPHABET)
 _TO_SYMBOLS = bytes.maketrans(ALPHABET, bytes(range(64)))
 _IN_EVERY_LANE = cython.declare(uint64_t[256], [int.from_bytes(bytes([n] * 8)) for n in range(256)])
 
@@ -293,7 +294,7 @@ class SsdeepScheme(Scheme):
     def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
         apart: cython.double = 100
         if -1 <= a[0] - b[0] <= 1:  # the levels
-            self.distances(a, b, 1, cython.address(apart))
+            self.distances(a, b, 1, 100, cython.address(apart))
         return apart
 
     @cython.cfunc
@@ -310,6 +311,7 @@ class SsdeepScheme(Scheme):
         a: cython.p_const_uchar,
         rows: cython.p_const_uchar,
         count: cython.Py_ssize_t,
+        bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
         query = cython.cast(cython.pointer[PackedSsdeep], a)
@@ -360,19 +362,9 @@ class SsdeepScheme(Scheme):
 
     def format(self, packed: bytes) -> str:
         digest = cython.cast(cython.pointer[PackedSsdeep], cython.cast(cython.p_uchar, packed))
-        alphabet: bytes = ALPHABET
-        letters = cython.declare(cython.uchar[98])
-        count: cython.int = 0
-        string: cython.int
-        i: cython.int
-        for string in range(2):  # the bounds hold even for a digest from a forged index
-            letters[count] = ord(":")
-            count += 1
-            for i in range(min(digest.spelled.lengths[string], 64 >> string)):
-                letters[count] = alphabet[digest.spelled.symbols[64 * string + i] & 63]
-                count += 1
-        block_size: uint64_t = cython.cast(uint64_t, 3) << (digest.level & 63)
-        return f"{block_size}{letters[:count].decode('ascii')}"
+        letters = digest.spelled.symbols[:96].translate(_TO_LETTERS).decode("ascii", "replace")
+        first, second = letters[: digest.spelled.lengths[0]], letters[64:]
+        return f"{3 << int(digest.level)}:{first}:{second[: digest.spelled.lengths[1]]}"
 
 
 @cython.no_gc

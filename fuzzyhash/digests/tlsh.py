@@ -275,36 +275,24 @@ class TlshScheme(Scheme):
         a: cython.p_const_uchar,
         rows: cython.p_const_uchar,
         count: cython.Py_ssize_t,
+        bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
         query = cython.declare(cython.uchar[36])  # a copy, which writing to `out` cannot change
         memcpy(query, a, cython.sizeof(PackedTlsh))
         i: cython.Py_ssize_t
-        for i in range(count):
-            out[i] = _distance(query, rows + i * cython.sizeof(PackedTlsh))
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def distances_up_to(
-        self,
-        bound: cython.double,
-        a: cython.p_const_uchar,
-        rows: cython.p_const_uchar,
-        count: cython.Py_ssize_t,
-        out: cython.p_double,
-    ) -> cython.void:
         if bound > _HALF_TELLS:
-            self.distances(a, rows, count, out)
+            for i in range(count):
+                out[i] = _distance(query, rows + i * cython.sizeof(PackedTlsh))
             return
-        query: PackedTlsh = cython.cast(cython.pointer[PackedTlsh], a)[0]
+        ours = cython.cast(cython.pointer[PackedTlsh], query)
         most: cython.int = cython.cast(cython.int, bound)
-        i: cython.Py_ssize_t
         for i in range(count):
             row: cython.p_const_uchar = rows + i * cython.sizeof(PackedTlsh)
             theirs = cython.cast(cython.pointer[PackedTlsh], row)
-            near: cython.bint = half_distance(cython.address(query), theirs, 0) <= most
-            out[i] = _distance(a, row) if near else CHANCE_DISTANCE
+            out[i] = (
+                _distance(a, row) if half_distance(ours, theirs, 0) <= most else CHANCE_DISTANCE
+            )
 
     def explain(self, failure: int) -> str:
         if failure == TOO_SHORT:

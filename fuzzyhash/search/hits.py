@@ -143,7 +143,7 @@ class Hits:
         while start < rows.count:
             count: cython.Py_ssize_t = min(STRETCH, rows.count - start)
             digests: cython.p_const_uchar = rows.digests + start * width
-            self.scheme.distances_up_to(self.bound, self.sought, digests, count, distances)
+            self.scheme.distances(self.sought, digests, count, self.bound, distances)
             for i in range(count):
                 if distances[i] <= self.bound and rows.kinds[start + i] == self.kind:
                     self.offer(rows.first + start + i, digests + i * width, distances[i])

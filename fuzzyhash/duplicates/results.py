@@ -68,10 +68,10 @@ def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
     or one in a guessed encoding matches a file of other bytes."""
     notes = list(survey.notes())
     positions = np.array([note.position for note in notes], np.uint32)
-    matched = np.isin(positions, np.append(edges.document, edges.match), kind="table")
-    near = edges.take(np.isin(edges.document, positions) | np.isin(edges.match, positions))
-    near = near.take(~survey.are_copies(near.document, near.match))
-    confirmed = np.isin(positions, np.append(near.document, near.match))
+    ends = np.stack([edges.document, edges.match])
+    ends = ends[:, np.isin(ends, positions, kind="table").any(axis=0)]
+    matched = np.isin(positions, ends, kind="table")
+    confirmed = np.isin(positions, ends[:, ~survey.are_copies(*ends)], kind="table")
     return [
         note
         for note, found, sure in zip(notes, matched, confirmed, strict=True)

@@ -4,6 +4,7 @@ Each extractor is loaded when a file first needs it.
 """
 
 import re
+from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 
@@ -11,7 +12,7 @@ from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
 from fuzzyhash.sources.enclosures import with_attachments, with_pictures
 from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.text import decode, is_text
+from fuzzyhash.sources.text import is_text
 
 MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
 SCANT = 100  # fewer characters beside a picture are a mere caption or stamp
@@ -29,8 +30,6 @@ KINDS = {
     ".rtf": "RTF",
 }
 _ZIPPED = ("DOCX", "PPTX", "XLSX", "OpenDocument", "EPUB")
-# Its properties, perhaps in groups of their own, and then its hex digits.
-_RTF_PICTURE = rb"(?s)\\pict\b.{0,4000}?([0-9A-Fa-f\s]{100,}+)"
 _SNIFFED = 16 << 10
 # Mail must have a field that only mail has: "from:" and "to:" start many a YAML file too.
 _sniff = re.compile(
@@ -94,7 +93,7 @@ def extract(kind: str, path: str, data: bytes) -> str:
 def _attempt(kind: str, data: bytes) -> tuple[str, str | None]:
     """The text, or the cause why there is none."""
     try:
-        return _EXTRACTORS.get(kind, partial(_zipped, kind))(data), None
+        return _EXTRACTORS[kind](data), None
     except (DamagedError, MissingExtraError) as error:
         return "", str(error)
 
@@ -109,11 +108,12 @@ def _html(data: bytes) -> str:
 def _mail(data: bytes) -> str:
     from fuzzyhash.sources.mail import is_mbox, read_body, split_mbox
 
-    messages = split_mbox(BytesIO(data)) if is_mbox(data) else [data]
-    return "\n".join(
-        with_attachments(with_pictures(str(body), body.pictures), body.attachments())
-        for body in map(read_body, messages)
-    )
+    def text_of(message: bytes) -> str:
+        body = read_body(message)
+        pictures, attachments = body.pictures_and_attachments()
+        return with_attachments(with_pictures(str(body), lambda: pictures), attachments)
+
+    return "\n".join(map(text_of, split_mbox(BytesIO(data)) if is_mbox(data) else [data]))
 
 
 def _pdf(data: bytes) -> str:
@@ -135,13 +135,16 @@ def _zipped(kind: str, data: bytes) -> str:
 
 
 def _rtf(data: bytes) -> str:
-    from striprtf.striprtf import rtf_to_text
+    from fuzzyhash.sources.rtf import rtf_text
 
-    try:
-        text: str = rtf_to_text(decode(data), errors="replace")  # type: ignore[no-untyped-call]
-    except (LookupError, TypeError, ValueError, OverflowError):
-        raise DamagedError("this RTF file is damaged") from None
-    return with_pictures(text.strip(), lambda: re.findall(_RTF_PICTURE, data))
+    return rtf_text(data)
 
 
-_EXTRACTORS = {"HTML": _html, "mail": _mail, "PDF": _pdf, "DOCX": _docx, "RTF": _rtf}
+_EXTRACTORS: dict[str, Callable[[bytes], str]] = {
+    **{kind: partial(_zipped, kind) for kind in _ZIPPED if kind != "DOCX"},
+    "DOCX": _docx,
+    "HTML": _html,
+    "mail": _mail,
+    "PDF": _pdf,
+    "RTF": _rtf,
+}

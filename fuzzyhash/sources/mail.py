@@ -31,18 +31,16 @@ class Body(NamedTuple):
     def __str__(self) -> str:
         return "\n".join([self.text, *self.links])
 
-    def pictures(self) -> list[bytes]:
-        return [_payload(part) for part in self.enclosed if _is_picture(part)]
-
-    def attachments(self) -> list[bytes]:
-        parts = (part for whole in self.enclosed if not _is_picture(whole) for part in whole.walk())
-        return list(map(_payload, parts))
-
-
-def _is_picture(part: Message) -> bool:
-    """Some mail programs send photos inline too, so only size tells them from a logo."""
-    is_inline_image = part.get_content_maintype() == "image" and not _is_attachment(part)
-    return is_inline_image and len(_payload(part)) < _PHOTO
+    def pictures_and_attachments(self) -> tuple[list[bytes], list[bytes]]:
+        """Some mail programs send photos inline too, so only size tells them from a logo."""
+        pictures: list[bytes] = []
+        attachments: list[bytes] = []
+        for part in self.enclosed:
+            payloads = list(map(_payload, part.walk()))
+            is_inline_image = part.get_content_maintype() == "image" and not _is_attachment(part)
+            is_picture = is_inline_image and len(payloads[0]) < _PHOTO
+            (pictures if is_picture else attachments).extend(payloads)
+        return pictures, attachments
 
 
 def _is_attachment(part: Message) -> bool:

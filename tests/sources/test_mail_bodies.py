@@ -57,7 +57,7 @@ def test_only_the_shown_alternative_counts_and_no_attachment():
     message.add_attachment(b"\0\1", maintype="image", subtype="png", disposition="inline")
     body = read_body(bytes(message))
     assert (body.text, body.links) == ("shown here", ["https://example.com/x"])
-    assert (body.attachments(), body.pictures()) == ([b"attached text\n"], [b"\0\1"])
+    assert body.pictures_and_attachments() == ([b"\0\1"], [b"attached text\n"])
 
 
 def test_an_empty_alternative_gives_way():

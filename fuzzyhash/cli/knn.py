@@ -31,6 +31,11 @@ def command() -> None:
     """Search vectors for nearest neighbours, or classify them.
 
     Vectors are read from .npy, .npz, CSV or space-separated text. Ids are row numbers from 0.
+
+    \b
+    Example:
+      fuzzyhash knn build vectors.npy vectors.index
+      fuzzyhash knn query vectors.index queries.npy -k 5
     """
 
 

@@ -1,11 +1,15 @@
 """What each character counts as: the definition of folding and of a word.
 
 The folding kernel asks `describe` once about each character that it meets and keeps the answer.
+A character that Unicode 14.0 lacks folds to itself, joins nothing and is no part of a word.
 """
 
 import unicodedata
 from bisect import bisect
 from functools import cache
+from itertools import chain
+
+from fuzzyhash.features.unicode14 import is_assigned, on_assigned
 
 MOST_BYTES = 6  # of output for one character
 GAP = b"\0"
@@ -25,9 +29,15 @@ _UNSPACED_SCRIPTS = (
     (0x20000, 0x3FFFF),  # Han
 )
 _UNSPACED_EDGES = [edge for first, last in _UNSPACED_SCRIPTS for edge in (first, last + 1)]
+# All that has composites with marks, which leaves out most of Han and Hangul.
+_MAY_COMPOSE = (range(0x3400), range(0xF900, 0x1E000))
 
 
 def fold(text: str) -> str:
+    return on_assigned(_fold_assigned, text)
+
+
+def _fold_assigned(text: str) -> str:
     # Case folding can undo a composition, so NFKC runs on both sides of it.
     composed = unicodedata.normalize("NFKC", text)
     folded = composed.casefold()
@@ -37,7 +47,9 @@ def fold(text: str) -> str:
 def stays_apart(before: str, character: str) -> bool:
     """Whether a character whose neighbours may matter is left as it is after this one."""
     return (
-        not unicodedata.combining(before) and fold(before + character) == fold(before) + character
+        is_assigned(before)
+        and not unicodedata.combining(before)
+        and _fold_assigned(before + character) == _fold_assigned(before) + character
     )
 
 
@@ -47,7 +59,9 @@ def describe(character: str) -> tuple[bytes, bytes, int, bool]:
 
     The output is UTF-8, with a zero byte for whatever separates tokens.
     """
-    folded = fold(character)
+    if not is_assigned(character):
+        return character.encode(), GAP, 0, False
+    folded = _fold_assigned(character)
     plain, in_word = b"".join(map(_spell, folded)), b"".join(map(_spell_in_word, folded))
     needs_context = (
         max(len(plain), len(in_word)) > MOST_BYTES
@@ -83,6 +97,7 @@ def _joins_previous(character: str) -> bool:
 
 @cache
 def _composing_marks() -> frozenset[str]:
-    decompositions = filter(None, map(unicodedata.decomposition, map(chr, range(0x1E000))))
-    pairs = (parts.split() for parts in decompositions if parts[0] != "<" and " " in parts)
-    return frozenset(chr(int(second, 16)) for _, second in pairs)
+    decomposable = filter(unicodedata.decomposition, map(chr, chain(*_MAY_COMPOSE)))
+    decompositions = map(unicodedata.decomposition, filter(is_assigned, decomposable))
+    composites = (parts.split() for parts in decompositions if parts[0] != "<")
+    return frozenset(chr(int(parts[1], 16)) for parts in composites if len(parts) == 2)

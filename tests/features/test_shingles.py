@@ -1,5 +1,6 @@
 """Hashes stand for shingles: two inputs share a hash exactly where they share a shingle."""
 
+import hashlib
 import random
 import unicodedata
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import fuzzyhash as fh
 from fuzzyhash.features.sets import shingle_hashes
 from fuzzyhash.features.shingle import Chunked, Shingle
+from fuzzyhash.features.unicode14 import is_assigned
 from tests import truth
 
 AWKWARD = (
@@ -51,10 +53,35 @@ def test_long_text_is_the_same_wherever_blocks_fall(alphabet, spelling):
 
 
 def test_every_character_folds_as_unicodedata_says():
-    assigned = [chr(code) for code in range(0x20000) if unicodedata.category(chr(code)) != "Cn"]
+    assigned = filter(is_assigned, map(chr, range(0x20000)))
     text = " ".join(f"a{character}" for character in assigned if truth.fold(character) != character)
     for _ in range(2):
         assert_hashes_stand_for_shingles([text, truth.fold(text)], "words:1")
+
+
+@pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="needs Python 3.11's Unicode")
+def test_the_assigned_characters_are_those_of_unicode_14():
+    for character in map(chr, range(0x110000)):
+        assert is_assigned(character) == (unicodedata.category(character) != "Cn")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "setting", "checksum"),
+    [
+        ("words:1", "a{0} ", "4f5382d4c5b836b2"),
+        ("chars:3", "{0}", "198f603a30a6bdbb"),
+        (
+            "chars:3",
+            "a{0}{0}\u0323\u0307{0}\u0307",
+            "429023b9024b24df",
+        ),  # to be reordered and composed
+    ],
+)
+def test_every_python_hashes_every_character_alike(spelling, setting, checksum):
+    """The checksums are those of release 0.1.0 on Python 3.11."""
+    planes_in_use = [*range(0x40000), *range(0xE0000, 0xE1000)]
+    text = "".join(setting.format(chr(code)) for code in planes_in_use)
+    assert hashlib.sha256(repr(hashes(text, spelling)).encode()).hexdigest()[:16] == checksum
 
 
 def test_a_mark_joins_only_the_letters_that_it_should():

@@ -13,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -22,7 +23,8 @@ if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has ch
 import tomllib
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+# One environment for each Python, so that several can share a checkout.
+VENV = ROOT / ".venv" / (sysconfig.get_python_version() + getattr(sys, "abiflags", ""))
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 

@@ -1,5 +1,6 @@
 """Compile the kernels: every module of the package that imports cython."""
 
+import filecmp
 import os
 import platform
 import shutil
@@ -39,7 +40,9 @@ def v3_twin(kernel: Extension) -> Extension:
     """The same C source under a second path, so that the two object files stay apart."""
     package, _, module = kernel.name.rpartition(".")
     source = Path(kernel.sources[0])
-    copy = shutil.copy2(source, source.with_suffix(".v3.c"))
+    copy = source.with_suffix(".v3.c")
+    if not (copy.exists() and filecmp.cmp(source, copy)):  # another Python may be compiling it
+        shutil.copy2(source, copy)
     return extension(f"{package}.x86_64_v3.{module}", [str(copy)], "x86-64-v3")
 
 

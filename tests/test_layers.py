@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parent.parent / "fuzzyhash"
+import fuzzyhash
+
+PACKAGE = Path(fuzzyhash.__file__).parent
 # A package may import itself and those of a lower rank. Top-level modules rank lowest.
 RANKS = {
     "features": 1,
@@ -57,8 +59,6 @@ def test_only_the_command_line_prints_or_exits():
 
 
 def test_every_public_name_exists():
-    import fuzzyhash
-
     assert all(getattr(fuzzyhash, name).__doc__ for name in fuzzyhash.__all__)
     with pytest.raises(AttributeError, match="dedup"):
         fuzzyhash.dedup  # noqa: B018

@@ -115,5 +115,6 @@ def _edges() -> list[int]:
 
 @cache
 def _assigned_run() -> re.Pattern[str]:
-    ranges = (f"{re.escape(chr(first))}-{re.escape(chr(last))}" for first, last in _ranges())
+    # Above U+FFFF the ranges are tried in turn, and emoji lie near the end.
+    ranges = ("-".join(re.escape(chr(end)) for end in ends) for ends in reversed(_ranges()))
     return re.compile(f"[{''.join(ranges)}]+")

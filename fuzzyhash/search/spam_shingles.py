@@ -10,6 +10,7 @@ from fuzzyhash.buckets.store import TABLE_SHIFT
 from fuzzyhash.features.sets import shingle_hashes
 from fuzzyhash.features.shingle import Shingle
 from fuzzyhash.features.tokens import hash_tokens
+from fuzzyhash.features.unicode14 import on_assigned
 from fuzzyhash.sources.mail import Body
 
 WORD_PAIRS = Shingle("words", 2)
@@ -43,7 +44,8 @@ def shingles_of(body: Body) -> list[int]:
 def _hashes(text: str, targets: list[str], least_pairs: int) -> list[int]:
     pairs = shingle_hashes(_LINK.sub(" ", text), WORD_PAIRS)[:MOST_PAIRS]
     # A link is one token: as words, any two links would share "https www" and the like.
-    written = (link.lower().rstrip("./,;:!?')]") for link in _LINK.findall(text) + targets)
+    found = _LINK.findall(text) + targets
+    written = (on_assigned(str.lower, link).rstrip("./,;:!?')]") for link in found)
     links = [_SCHEME.sub("", link) for link in list(dict.fromkeys(written))[:MOST_LINKS]]
     if len(pairs) < least_pairs and not links:
         return []

@@ -10,6 +10,8 @@ import pytest
 import fuzzyhash as fh
 from benchmarks.suites.spam import cut, measure, read_spamassassin
 from fuzzyhash.search.spam import BUCKET_DEPTH
+from fuzzyhash.search.spam_shingles import shingles_of
+from fuzzyhash.sources.mail import Body
 
 OFFER = """Dear {},
 
@@ -198,3 +200,11 @@ def test_catch_rate_on_real_mail(outside):
     assert rates.false_alarms == 0
     assert rates.caught >= 0.40
     assert rates.caught_at_best >= 0.51
+
+
+def test_a_link_is_lowered_as_in_unicode_14():
+    def shingles(path):
+        return shingles_of(Body("", [f"http://a.example/{path}"]))
+
+    assert shingles("É") == shingles("é")
+    assert shingles("\ua7cb") != shingles("\u0264")  # a capital since Unicode 16

@@ -1,24 +1,31 @@
 """Write a file so that it is either whole or as it was before."""
 
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of `path` once the block ends without an error."""
+def replacing(path: str | os.PathLike[str], *, tidy: bool = True) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path` once the block ends without an error.
+
+    Then what killed attempts at `path` have left is removed, unless `tidy` is off to save listing
+    a large folder.
+    """
     if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, a pipe
         with open(path, "wb") as stream:
             yield stream
         return
     folder, name = os.path.split(os.path.realpath(path))
-    scratch = os.path.join(folder, f".{name[:50]}.{os.urandom(6).hex()}.part")
+    prefix = f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}."
+    scratch = os.path.join(folder, f"{prefix}{os.urandom(6).hex()}.part")
     try:
         with open(scratch, "xb") as file:
             with suppress(FileNotFoundError):  # a private file stays private
                 os.chmod(scratch, os.stat(path).st_mode & 0o777)
+            started = os.fstat(file.fileno()).st_mtime_ns  # by the file system's clock
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -30,3 +37,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+    if tidy:
+        _remove_abandoned(folder, prefix, started)
+
+
+def _remove_abandoned(folder: str, prefix: str, started: int) -> None:
+    """One that was written to since we `started` is another run's. Should an idle one be too,
+    that run fails, and the file stays whole."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            is_scratch = entry.name.startswith(prefix) and entry.name.endswith(".part")
+            if is_scratch and entry.stat().st_mtime_ns < started:
+                os.unlink(entry.path)

@@ -137,9 +137,9 @@ def _find(
         from fuzzyhash.sources.records.output import check_output, write_records
 
         assert isinstance(new, RecordCorpus)
-        check_output(new, request.output, [file.path for file in reference_files])
+        check_output(new, request.output, [file.path for file in reference_files], request.paths)
         target = request.output if request.output == "-" else os.path.abspath(request.output)
-        write_without = partial(write_records, new, path=target)
+        write_without = partial(write_records, new, path=target, named=request.paths)
 
     share, count = settings.ignore_common, len(corpus.sizes)
     if share is not None and count > 1 and most_occurrences(share, count) < 2:

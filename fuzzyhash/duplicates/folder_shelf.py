@@ -27,7 +27,7 @@ class FolderShelf:
         return os.path.exists(self._path(name))
 
     def put(self, name: str, arrays: Arrays) -> None:
-        with replacing(self._path(name)) as file:
+        with replacing(self._path(name), tidy=False) as file:
             np.savez(file, allow_pickle=False, **arrays)
 
     def get(self, name: str, array: str) -> NDArray[Any]:

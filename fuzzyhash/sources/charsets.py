@@ -3,6 +3,8 @@
 import codecs
 from contextlib import suppress
 
+from fuzzyhash.sources.text import decode
+
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -13,7 +15,4 @@ def decode_declared(data: bytes, charset: str | None) -> str:
             name = codecs.lookup(charset or "ascii").name
             # Browsers and mail readers take Latin-1 to mean this, and senders rely on it.
             return data.decode("cp1252" if name == "iso8859-1" else name)
-
-    from fuzzyhash.sources.text import decode  # few messages need the detector loaded
-
     return decode(data)

@@ -5,13 +5,15 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib import import_module
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from fuzzyhash.sources.failures import DamagedError, RefusedError
 
 CHUNK = 1 << 20
+_BLOCK = 1 << 16  # small, since what follows each stream in it is copied
 # Anything may unpack to this size. Past it only a ratio tells a bomb from a large data set.
 FREE_SIZE = 256 << 20
 MAX_RATIO = 200
@@ -31,34 +33,51 @@ class Codec(NamedTuple):
 
     def unpack(self, file: BinaryIO, path: str) -> Iterator[bytes]:
         """Raises DamagedError and RefusedError. Only the last chunk is short."""
-        module, options = import_module(self.module), {}
-        if self.name == "zstd":  # data sets are often packed with --long=31
-            options["options"] = {module.DecompressionParameter.window_log_max: 31}
-        unpacked = 0
-        with module.open(file, "rb", **options) as stream:
-            while chunk := self._read(stream):
-                unpacked += len(chunk)
+        pieces, held, unpacked = [], 0, 0
+        for piece in self._pieces(file):
+            pieces.append(piece)
+            held, unpacked = held + len(piece), unpacked + len(piece)
+            if held >= CHUNK:
                 # Against what is consumed so far, so that a large bomb is refused as soon.
                 check_unpacked_size(path, unpacked, file.tell())
-                yield chunk
+                yield b"".join(pieces)
+                pieces, held = [], 0
+        if held:
+            yield b"".join(pieces)
 
-    def unpack_at_once(self, data: bytes, most: int) -> bytes | None:
-        """A small, sound gzip file, without the cost of setting up a stream. Else None."""
+    def _pieces(self, file: BinaryIO) -> Iterator[bytes]:
+        """Every stream in turn. Zeros may lie between and after them, and all else is damage.
+
+        Not `lzma.open` or `bz2.open`: they take a stream that they cannot read for the file's end.
+        """
+        blocks = iter(partial(file.read, _BLOCK), b"")
+        for block in blocks:
+            while block := block.lstrip(b"\0"):
+                stream = self._decompressor()
+                while not stream.eof:
+                    try:
+                        piece = stream.decompress(block, CHUNK)
+                    except MemoryError:
+                        raise
+                    except Exception as error:  # each library has its own
+                        raise DamagedError(f"damaged {self.name} data ({error})") from None
+                    block = getattr(stream, "unconsumed_tail", b"")  # only zlib hands input back
+                    if piece:
+                        yield piece
+                    elif not (stream.eof or block or (block := next(blocks, b""))):
+                        raise DamagedError(f"damaged {self.name} data (it is cut short)")
+                block = stream.unused_data
+
+    def _decompressor(self) -> Any:
         if self.name == "gzip":
-            inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-            with suppress(zlib.error):
-                content = inflater.decompress(data, most)
-                if inflater.eof and not inflater.unused_data:
-                    return content
-        return None
-
-    def _read(self, stream: BinaryIO) -> bytes:
-        try:
-            return stream.read(CHUNK)
-        except Exception as error:  # each library has its own, and some use OSError
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
-                raise
-            raise DamagedError(f"damaged {self.name} data ({error})") from None
+            return zlib.decompressobj(16 + zlib.MAX_WBITS)
+        module = import_module(self.module)
+        if self.name == "zstd":  # data sets are often packed with --long=31
+            widest = {module.DecompressionParameter.window_log_max: 31}
+            return module.ZstdDecompressor(options=widest)
+        if self.name == "xz":
+            return module.LZMADecompressor(module.FORMAT_XZ)
+        return module.BZ2Decompressor()
 
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"

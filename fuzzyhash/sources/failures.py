@@ -1,8 +1,8 @@
-"""The two ways in which reading a file fails short of an error from the system."""
+"""The ways in which reading or joining files fails short of an error from the system."""
 
 import errno
 
-from fuzzyhash.errors import InputError
+from fuzzyhash.errors import InputError, OptionError
 
 
 class DamagedError(InputError):
@@ -20,6 +20,13 @@ class RefusedError(InputError, OSError):
 
     def __str__(self) -> str:
         return f"{self.filename}: {self.strerror}"
+
+
+class UnjoinableError(OptionError):
+    def __init__(self, path: str, other: str, aspect: str) -> None:
+        super().__init__(
+            f"{path} and {other} cannot be written to one file: they differ in {aspect}"
+        )
 
 
 CHANGED = "it changed while it was being compared"

@@ -16,7 +16,7 @@ from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, Codec, codec_of
 from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
 from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
-from fuzzyhash.sources.text import doubt_about, encoding_of, encoding_of_stream, is_text
+from fuzzyhash.sources.text import doubt_about, encoding_of_stream, is_text, text_and_encoding
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 LARGE = 32 << 20  # plain content past this size is never held whole
@@ -111,8 +111,6 @@ def document_from(path: str, data: bytes, *, raw: bool = False) -> Document:
         return _held(path, data, identity)
     # Batches are measured by size on disk, so one of tiny files must not swell without bound.
     most = min(LARGE, max(_ALWAYS_HELD, _HELD_RATIO * len(data)))
-    if (content := codec.unpack_at_once(data, most)) is not None:
-        return _held(path, content, identity)
     return _unpacked(path, codec, partial(BytesIO, data), most, Document(data, identity))
 
 
@@ -154,8 +152,8 @@ def _held(path: str, data: bytes, identity: bytes) -> Document:
     if kind is None:
         if not is_text(data):
             return Document(data, identity)
-        encoding = encoding_of(data)
-        return Document(data.decode(encoding, "replace"), identity, doubt_about(encoding))
+        text, encoding = text_and_encoding(data)
+        return Document(text, identity, doubt_about(encoding))
     try:
         return Document(extract(kind, path, data), identity)
     except DamagedError as error:
@@ -172,8 +170,8 @@ def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes)
             return Document(Chunked(False, chunks), identity, _AS_BYTES.format(cause))
         document = _held(path, data, identity)
         return document._replace(content=Chunked(False, chunks)) if document.warning else document
-    if not is_text(head):
+    if not is_text(head + b"\n"):  # NULs at the end of the head are no padding
         return Document(Chunked(False, chunks), identity)
-    encoding = encoding_of_stream(chunks())
+    encoding = encoding_of_stream(chunks)
     text = Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace"))
     return Document(text, identity, doubt_about(encoding))

@@ -1,16 +1,15 @@
 """Whether bytes are text, and if so what they say."""
 
 import codecs
-from collections.abc import Iterable
-from functools import cache
-
-import cchardet
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from fuzzyhash.sources.bulk import count_controls
 
 SAMPLE = 8192  # bytes that decide between text and binary
 
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+WIDE = ("utf-16", "utf-32")
 _WHITE = b"\xff" * 32
 
 GUESSED = "its encoding is a guess"
@@ -18,38 +17,63 @@ GUESSED = "its encoding is a guess"
 
 def is_text(data: bytes) -> bool:
     """The one place that sends a file to the text pipeline or to the binary one."""
-    sample = data[:SAMPLE]
-    if sample.startswith(_WIDE_MARKS):
-        sample = decode(sample).encode()
+    if _looks_like_text(data):
+        return True
+    sample = data[:SAMPLE]  # in UTF-16 and UTF-32, a control byte is only part of a character
+    if not (encoding := _detect(sample)).startswith(WIDE):
+        return False
+    decoded = sample.decode(encoding, "replace").encode()
+    # Without a byte order mark, spaces and line ends are what tells text from an array of numbers.
+    return _looks_like_text(decoded) and (encoding in WIDE or len(decoded.split(None, 1)) > 1)
+
+
+def _unpadded(data: bytes) -> bytes:
+    """Text may be padded with NULs to the end of a block. A few bytes before them prove nothing,
+    and UTF-16 has zeros of its own."""
+    return data.rstrip(b"\0") if data[-2:] == b"\0\0" and all(data[:16]) else data
+
+
+def _looks_like_text(data: bytes) -> bool:
+    sample = _unpadded(data)[:SAMPLE]
     if sample.count(0, 0, 64) >= 8 or _WHITE in sample:  # a bitmap, whose pixels may pass for text
         return False
     # A stray control byte turns up in real text; in random bytes one in eleven is one.
     return 100 * count_controls(sample) <= len(sample)
 
 
-def encoding_of(data: bytes) -> str:
-    return _codec_name(cchardet.detect(data)["encoding"])
+def decode(data: bytes) -> str:
+    return text_and_encoding(data)[0]
 
 
-@cache
-def _codec_name(label: str | None) -> str:
-    if label in (None, "ASCII", "HZ-GB-2312"):  # the last is its name for ASCII with ~{ and ~}
-        return "utf-8"
-    try:
-        return codecs.lookup(str(label)).name
-    except LookupError:  # the detector knows a few encodings that Python does not
-        return "latin-1"
+def text_and_encoding(data: bytes) -> tuple[str, str]:
+    """The text has no byte order mark, and no padding of NULs."""
+    with suppress(UnicodeDecodeError):
+        if _may_be_utf8(data):
+            return data.decode().removeprefix("\ufeff").rstrip("\0"), "utf-8"
+    encoding = _detect(data)
+    return data.decode(encoding, "replace").rstrip("\0"), encoding
 
 
-def encoding_of_stream(chunks: Iterable[bytes]) -> str:
-    """A long file may be plain ASCII at first, which says nothing about the rest."""
-    before = b""
-    for chunk in chunks:
-        if before or not chunk.isascii():
-            if before:
-                return encoding_of(before + chunk)
-            before = chunk  # it may end inside its first character that is not ASCII
-    return encoding_of(before)
+def encoding_of_stream(chunks: Callable[[], Iterator[bytes]]) -> str:
+    """The encoding of content that is too large to hold. Each call of `chunks` starts over."""
+    head = next(chunks(), b"")
+    with suppress(UnicodeDecodeError):
+        if _may_be_utf8(head):
+            deque(codecs.iterdecode(chunks(), "utf-8"), maxlen=0)
+            return "utf-8"
+    return _detect(head)
+
+
+def _may_be_utf8(data: bytes) -> bool:
+    """English or Russian in UTF-16 is valid UTF-8 too, with a control byte in every character."""
+    return not count_controls(data[:64]) or _looks_like_text(data)
+
+
+def _detect(data: bytes) -> str:
+    import chardet  # a run that is all UTF-8 does not pay for loading it
+
+    found = chardet.detect(_unpadded(data), prefer_superset=True, compat_names=False)
+    return found["encoding"] or "latin-1"
 
 
 def doubt_about(encoding: str) -> str | None:
@@ -57,7 +81,3 @@ def doubt_about(encoding: str) -> str | None:
     if encoding.startswith("utf"):
         return None
     return f"{GUESSED} ({encoding}); if a match is missing, save it as UTF-8"
-
-
-def decode(data: bytes) -> str:
-    return data.decode(encoding_of(data), "replace")

@@ -95,7 +95,7 @@ def test_check_imports_only_what_the_message_needs(learned, mail, environment, n
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     imported = {line.split()[-1].split(".")[0] for line in done.stderr.splitlines()}
     assert "sqlite3" in imported
-    assert imported & {"numpy", "selectolax", "cchardet", "xxhash", "tqdm"} == expected
+    assert imported & {"numpy", "selectolax", "chardet", "xxhash", "tqdm"} == expected
 
 
 @pytest.fixture

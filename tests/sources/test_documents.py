@@ -70,7 +70,7 @@ def test_a_format_is_told_without_a_suffix_and_raw_ignores_it(read, sample, essa
         ("notes.gz", "never compressed"),
         ("notes.eml", "no headers here"),
         ("empty.html", ""),
-        ("export.txt", "a fixed-width export leaves a NUL behind " * 3 + "\0"),
+        ("export.txt", "a fixed-width export leaves a NUL behind " * 3 + "\0."),
         ("paper.tex", "see~{\\em this} and~}that"),
     ],
 )

@@ -16,6 +16,7 @@ from fuzzyhash.sources.corpus import MemoryCorpus
 from fuzzyhash.sources.records import json_spans
 from fuzzyhash.sources.records.output import check_output, write_records
 from fuzzyhash.sources.walk import walk
+from tests.datasets import kept_output, opened
 
 
 @pytest.fixture(autouse=True)
@@ -28,21 +29,8 @@ def reviews(corpora):
     return json.loads((corpora / "formats/reviews/reviews.json").read_bytes())
 
 
-def opened(files, *fields, **options):
-    for name, data in files.items():
-        with open(name, "wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
-    return open_corpus(walk(files).files, fields=fields, **options)[0]
-
-
 def read(corpus):
     return corpus.read(range(len(corpus.sizes)))
-
-
-def written(corpus, dropped, name="out"):
-    write_records(corpus, dropped, name)
-    with open(name, "rb") as file:
-        return file.read()
 
 
 def table(rows, **dialect):
@@ -88,7 +76,7 @@ def test_however_it_was_saved_it_reads_and_is_written_back_alike(reviews, name):
     assert list(corpus.ids) == [row["id"] for row in reviews]
     for dropped in ([], [0, 3], [2, 4, 5]):
         expected = SAVED[name]([row for at, row in enumerate(reviews) if at not in dropped])
-        assert written(corpus, dropped) == (
+        assert kept_output(corpus, dropped) == (
             expected.encode() if isinstance(expected, str) else expected
         )
 
@@ -112,7 +100,7 @@ def test_json_values_that_lie_across_windows(reviews, monkeypatch):
 def test_compressed_in_and_out(reviews):
     corpus = opened({"a.csv.xz": lzma.compress(table(reviews).encode())}, "product", "text")
     assert corpus.contents([5]) == [f"Sieve\n{reviews[5]['text']}"]
-    assert gzip.decompress(written(corpus, [0], "b.csv.gz")).decode() == table(reviews[1:])
+    assert gzip.decompress(kept_output(corpus, [0], "b.csv.gz")).decode() == table(reviews[1:])
     with pytest.raises(InputError, match=r"a\.jsonl\.gz: damaged gzip"):
         opened({"a.jsonl.gz": gzip.compress(lines(reviews).encode())[:-30]}, "text")
 
@@ -135,7 +123,7 @@ def test_malformed_rows_are_named_and_written(name, data, bad):
     batch = read(corpus)
     assert [each.id for each in batch.skipped.values()] == [f"{name}:{line}" for line in bad]
     assert list(filter(None, batch.contents)) == ["oak", "elm"]
-    assert written(corpus, []).decode() == data
+    assert kept_output(corpus, []).decode() == data
 
 
 def test_a_malformed_row_with_an_id_still_names_its_line():
@@ -167,7 +155,7 @@ def test_lines_of_several_files():
     corpus = opened({"a.txt": "oak\r\n \r\nelm", "b.txt": "", "c.txt": "oak\nash\n"}, lines=True)
     assert read(corpus).contents == ["oak", "elm", "oak", "ash"]
     assert list(corpus.ids) == ["a.txt:1", "a.txt:3", "c.txt:1", "c.txt:2"]
-    assert written(corpus, [2]) == b"oak\r\n \r\nelm\nash\n"
+    assert kept_output(corpus, [2]) == b"oak\r\n \r\nelm\r\nash\n"
 
 
 @pytest.mark.parametrize(("suffix", "save"), [("csv", table), ("json", json.dumps)])
@@ -175,7 +163,7 @@ def test_shards_become_one_file(reviews, suffix, save):
     shards = {f"a.{suffix}": save(reviews[:3]), "README": "Hello", f"b.{suffix}": save(reviews[3:])}
     corpus = opened(shards, "text")
     assert [each.id for each in corpus.left_out] == ["README"]
-    output = written(corpus, [2, 4]).decode().replace("},\n{", "}, {")
+    output = kept_output(corpus, [2, 4]).decode().replace("},\n{", "}, {")
     assert output == save([reviews[at] for at in (0, 1, 3, 5)])
 
 
@@ -192,7 +180,7 @@ def test_parquet(reviews):
     with pytest.raises(OptionError, match="'id', 'product', 'text', 'meta', 'raw'"):
         open_corpus(files)
     with pytest.raises(InputError, match="cannot be read as Parquet"):
-        opened({"c.parquet": written(corpus, [])[:-50]}, "text")
+        opened({"c.parquet": kept_output(corpus, [])[:-50]}, "text")
 
 
 @pytest.mark.parametrize("name", ["plain.jsonl", "wrapped.json", "semicolons.csv", "tabs.csv"])
@@ -238,7 +226,7 @@ def test_output_is_refused_where_it_would_do_harm(reviews):
 
 def test_a_data_set_that_changes_gives_no_text_and_no_output(reviews):
     corpus = opened({"a.jsonl": lines(reviews)}, "text")
-    before = written(corpus, [0])
+    before = kept_output(corpus, [0])
     opened({"a.jsonl": lines(reviews[1:])}, "text")
     with pytest.raises(InputError, match="changed"):
         corpus.contents([0])
@@ -253,4 +241,4 @@ def test_a_real_data_set(outside):
     corpus, _ = open_corpus(walk([path]).files, fields=["text"])
     originals = lzma.decompress(path.read_bytes()).splitlines(keepends=True)
     assert read(corpus).contents == [json.loads(line)["text"] for line in originals]
-    assert written(corpus, range(0, len(originals), 2)) == b"".join(originals[1::2])
+    assert kept_output(corpus, range(0, len(originals), 2)) == b"".join(originals[1::2])

@@ -96,6 +96,6 @@ class RecordCorpus(ChainedCorpus):
                 self.left_out.append(Skipped(path, f"no records were read: {error}"))
         if refusals and not self.datasets:
             raise refusals[0]
-        doubts = ((each.path, doubt_about(each.store.encoding)) for each in self.datasets)
+        doubts = ((each.path, doubt_about(each.text.encoding)) for each in self.datasets)
         self.warnings = [(path, doubt) for path, doubt in doubts if doubt]
         super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])

@@ -9,11 +9,11 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
+from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection
-from fuzzyhash.sources.records.store import MAX_RECORD, Offsets, Store
+from fuzzyhash.sources.records.store import MAX_RECORD, Offsets
 
 SAMPLE_RECORDS = 1000  # spread over a file, these tell which fields it has
-NOT_TEXT = "holds bytes that are not text in the encoding of the rest of the file"
 _LONGEST_BLANK = 256  # a longer line of spaces is a record, and is later skipped as blank
 _ENDS_WITH_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)").match
 
@@ -33,12 +33,11 @@ class Spans(NamedTuple):
 class Dataset:
     """The records of one file. Whatever lies between two of them is written out with them."""
 
-    format = "lines"  # files of one format can be written to one output
-    header: object = None  # and only if they agree in this
+    format = "lines"
 
-    def __init__(self, store: Store, spans: Spans, selection: Selection) -> None:
-        self.path = store.path
-        self.store = store
+    def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
+        self.path = text.store.path
+        self.text = text
         self.spans = spans
         self.indexes: Offsets | range = range(len(self))
         self.selection = selection
@@ -59,14 +58,28 @@ class Dataset:
         part.spans, part.indexes = Spans(*map(taken, self.spans)), taken(self.indexes)
         return part
 
+    def field_names(self) -> list[str]:
+        return []
+
     def location(self, row: int) -> str:
         return f"{self.path}:{self.spans.lines[row]}"
 
     def raw(self, rows: Offsets) -> list[bytes]:
-        return self.store.slices(self.spans.starts[rows], self.spans.ends[rows])
+        return self.text.store.slices(self.spans.starts[rows], self.spans.ends[rows])
 
     def texts(self, rows: Offsets) -> list[str | Malformed]:
-        return list(map(_line_text, self.raw(rows)))
+        lines = map(self.decoded, self.raw(rows))
+        return [line.rstrip("\r\n") if isinstance(line, str) else line for line in lines]
+
+    def decoded(self, record: bytes) -> str | Malformed:
+        try:
+            return record.decode(self.text.encoding)
+        except UnicodeError:
+            return Malformed(f"holds bytes that are not {self.text.encoding.upper()}")
+
+    def layout(self) -> dict[str, object]:
+        """What the files that go into one output must agree in. None agrees with anything."""
+        return {"format": self.format, "line ends": line_end(self.text) if len(self) > 1 else None}
 
     def id_values(self, rows: Offsets) -> list[object]:
         """What each record has in the id field, or None."""
@@ -81,39 +94,40 @@ def too_long(location: str) -> InputError:
     return InputError(f"{location}: a record is over {MAX_RECORD >> 20} MiB, which is the limit")
 
 
-def _line_text(line: bytes) -> str | Malformed:
-    try:
-        return line.rstrip(b"\r\n").decode()
-    except UnicodeDecodeError:
-        return Malformed(NOT_TEXT)
+def line_end(text: Encoded) -> str:
+    """Old Mac files end lines with CR, and may still hold an LF inside a spreadsheet's cell."""
+    return "\r" if _last(text) != b"\n" and _ENDS_WITH_CR(text.head()) else "\n"
 
 
-def line_bounds(store: Store) -> Offsets:
+def _last(text: Encoded) -> bytes:
+    size = text.store.size
+    return text.narrowed(text.store.read(max(0, size - text.width), size))
+
+
+def line_bounds(text: Encoded) -> Offsets:
     """Where each line starts, and then where the last one ends."""
-    last = store.read(max(0, store.size - 1), store.size)
-    # Old Mac files end lines with CR, and may still hold an LF inside a spreadsheet's cell.
-    newline = ord("\r" if last != b"\n" and _ENDS_WITH_CR(store.read(0, CHUNK)) else "\n")
+    newline, width = line_end(text), text.width
     bounds = [np.zeros(1, np.int64)]
-    for number, chunk in enumerate(store.chunks()):
-        found = np.flatnonzero(np.frombuffer(chunk, np.uint8) == newline)
-        bounds.append(found + (number * CHUNK + 1))
-    if last and last[0] != newline:
-        bounds.append(np.array([store.size]))
+    for number, chunk in enumerate(text.store.chunks()):
+        found = np.flatnonzero(text.code_units(chunk) == ord(newline))
+        bounds.append(found * width + (number * CHUNK + width))
+    if _last(text) not in (b"", newline.encode()):
+        bounds.append(np.array([text.store.size]))
     return np.concatenate(bounds)
 
 
-def line_spans(store: Store) -> Spans:
+def line_spans(text: Encoded) -> Spans:
     """Every line that is not blank."""
-    bounds = line_bounds(store)
+    store, bounds = text.store, line_bounds(text)
     starts, ends = bounds[:-1], bounds[1:]
     filled = np.ones(len(starts), np.bool_)
     short = np.flatnonzero(ends - starts <= _LONGEST_BLANK)
     for rows in np.split(short, np.flatnonzero(np.diff(starts[short] // CHUNK)) + 1):
         if len(rows):
             origin = int(starts[rows[0]])
-            block = np.frombuffer(store.read(origin, int(ends[rows[-1]])), np.uint8)
-            suspects = rows[block[starts[rows] - origin] <= ord(" ")]
-            lines = store.slices(starts[suspects], ends[suspects])
+            block = text.code_units(store.read(origin, int(ends[rows[-1]])))
+            suspects = rows[block[(starts[rows] - origin) // text.width] <= ord(" ")]
+            lines = map(text.narrowed, store.slices(starts[suspects], ends[suspects]))
             filled[suspects] = [bool(line.strip(b" \t\r\n\x1a")) for line in lines]
     if filled.all():  # as is usual, and then one array holds it all
         return Spans(starts, ends, range(1, len(bounds)))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fuzzyhash.errors import InputError
 
 LISTED_NAMES = 30
+SHORTEST_VECTOR = 8  # a list of fewer real numbers may be a place or a date
 MISSING = object()
 
 
@@ -22,6 +23,14 @@ class NoFieldError(InputError):
     def __init__(self, path: str, wanted: str, names: Collection[str]) -> None:
         has = f"its fields are {listed(names)}" if names else "it has no records with fields"
         super().__init__(f"{path} has no field {wanted!r}: {has}")
+
+
+class VectorFieldError(InputError):
+    def __init__(self, path: str, name: str) -> None:
+        super().__init__(
+            f"{name!r} in {path} holds vectors, not text: save them with numpy.save, and give "
+            "dedupe the .npy file"
+        )
 
 
 def listed(names: Collection[str]) -> str:
@@ -61,7 +70,9 @@ def text_of(value: Any) -> str:
     """A list or an object, such as the messages of a chat, gives its values a line each."""
     if isinstance(value, str):
         return value
-    if isinstance(value, dict | list):
+    if isinstance(value, bytes):  # as older Parquet writers store strings
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, dict | list | tuple):
         return joined(map(text_of, value.values() if isinstance(value, dict) else value))
     return "" if value is None or value is MISSING or value != value else str(value)
 

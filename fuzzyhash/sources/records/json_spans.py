@@ -15,8 +15,9 @@ import numpy as np
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
 from fuzzyhash.sources.records.dataset import Spans, too_long
+from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up, spellings
-from fuzzyhash.sources.records.store import MAX_RECORD, Store
+from fuzzyhash.sources.records.store import MAX_RECORD
 
 _SPACE = re.compile(r"[ \t\r\n\x1a]*")
 _LONGEST_TOKEN = 32  # an error this close to the end of the window may be the window's doing
@@ -24,17 +25,17 @@ _decode = json.JSONDecoder(strict=False, parse_int=str).raw_decode
 
 
 class _Cursor:
-    """A moving window on a store, read as Latin-1 so that a character is a byte."""
+    """A moving window on a text, with one character for each code unit."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, text: Encoded) -> None:
+        self.text, self.store, self._width = text, text.store, text.width
         self._window = ""
         self._origin = self._at = self._counted = 0
         self._line = 1
 
     @property
     def offset(self) -> int:
-        return self._origin + self._at
+        return self._origin + self._at * self._width
 
     @property
     def line(self) -> int:
@@ -43,13 +44,14 @@ class _Cursor:
         return self._line
 
     def _widen(self) -> bool:
-        end = self._origin + len(self._window)
+        end = self._origin + len(self._window) * self._width
         if end == self.store.size:
             return False
         line, rest = self.line, self._window[self._at :]
         if len(rest) > MAX_RECORD:
             raise too_long(f"{self.store.path}:{line}")
-        self._window = rest + self.store.read(end, end + max(CHUNK, len(rest))).decode("latin-1")
+        more = self.store.read(end, end + max(CHUNK, len(rest)) * self._width)
+        self._window = rest + self.text.narrowed(more).decode("latin-1")
         self._origin, self._at, self._counted = self.offset, 0, 0
         return True
 
@@ -98,18 +100,20 @@ class _Cursor:
         return InputError(f"{self.store.path}:{self.line}: not valid JSON ({cause})")
 
 
-def json_spans(store: Store, selection: Selection) -> tuple[Spans, bool]:
+def json_spans(text: Encoded, selection: Selection) -> tuple[Spans, bool]:
     """Where the records lie, and whether they are the items of a list."""
-    cursor = _Cursor(store)
+    cursor = _Cursor(text)
     if cursor.peek() == "[":
         items = _values(cursor, cursor.items("[", "]"))
         if cursor.peek():
-            raise InputError(f"{store.path}:{cursor.line}: more follows the end of the JSON list")
+            raise InputError(
+                f"{cursor.store.path}:{cursor.line}: more follows the end of the JSON list"
+            )
         return items, True
     members = dict(_members(cursor)) if cursor.peek() == "{" else {}
-    if not cursor.peek() and (spans := _chosen_list(store, members, selection)):
+    if not cursor.peek() and (spans := _chosen_list(text, members, selection)):
         return spans, True
-    cursor = _Cursor(store)
+    cursor = _Cursor(text)
     return _values(cursor, iter(cursor.peek, "")), False
 
 
@@ -127,28 +131,32 @@ def _values(cursor: _Cursor, stops: Iterator[object]) -> Spans:
 def _members(cursor: _Cursor) -> Iterator[tuple[str, Spans | None]]:
     """Each key of an object, with the spans of its items if it holds a list of objects."""
     for _ in cursor.items("{", "}"):
-        key = str(cursor.value()).encode("latin-1", "replace").decode("utf-8", "replace")
+        [key_start], [key_end], _ = _values(cursor, iter([None]))
+        key = str(_value_at(cursor.text, key_start, key_end))
         cursor.take(":")
         if cursor.peek() == "[":
             spans = _values(cursor, cursor.items("[", "]"))
             first = spans.starts[:1]
-            yield key, spans if cursor.store.slices(first, first + 1) == [b"{"] else None
+            openings = map(
+                cursor.text.narrowed, cursor.store.slices(first, first + cursor.text.width)
+            )
+            yield key, spans if b"{" in openings else None
         else:
             cursor.value()
             yield key, None
 
 
 def _chosen_list(
-    store: Store, members: dict[str, Spans | None], selection: Selection
+    text: Encoded, members: dict[str, Spans | None], selection: Selection
 ) -> Spans | None:
     """The list that holds the records, or None if the object is itself a record."""
     lists = {key: spans for key, spans in members.items() if spans}
-    fitting = [key for key, spans in lists.items() if _has_fields(store, spans, selection)]
+    fitting = [key for key, spans in lists.items() if _has_fields(text, spans, selection)]
     is_record = any(spellings(name.partition(".")[0], members) for name in selection.fields)
     if len(fitting) + is_record > 1:
         places = f"under {listed(fitting)}" + (" and at the top" if is_record else "")
         raise InputError(
-            f"{store.path} has such fields in several places, {places}: "
+            f"{text.store.path} has such fields in several places, {places}: "
             "save the records to be compared as a list of their own"
         )
     if is_record or not lists:
@@ -156,7 +164,10 @@ def _chosen_list(
     return lists[max(fitting or lists, key=lambda key: len(lists[key].starts))]
 
 
-def _has_fields(store: Store, spans: Spans, selection: Selection) -> bool:
-    [first] = store.slices(spans.starts[:1], spans.ends[:1])
-    record, _ = _decode(first.decode("utf-8", "replace"))
+def _has_fields(text: Encoded, spans: Spans, selection: Selection) -> bool:
+    record = _value_at(text, spans.starts[0], spans.ends[0])
     return any(look_up(record, name) is not MISSING for name in selection.fields)
+
+
+def _value_at(text: Encoded, start: int, end: int) -> Any:
+    return _decode(text.store.read(start, end).decode(text.encoding, "replace"))[0]

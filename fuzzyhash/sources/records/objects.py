@@ -10,19 +10,21 @@ from typing import Any
 import msgspec
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.records.dataset import NOT_TEXT, Dataset, Malformed, Spans, line_spans
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans, line_spans
+from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
     MISSING,
+    SHORTEST_VECTOR,
     NoFieldError,
     Selection,
+    VectorFieldError,
     joined,
     look_up,
     text_of,
 )
 from fuzzyhash.sources.records.json_spans import json_spans
-from fuzzyhash.sources.records.store import Offsets, Store
+from fuzzyhash.sources.records.store import Offsets
 
-_HEAD = 1 << 20
 _REFUSALS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
@@ -31,13 +33,13 @@ class JsonLines(Dataset):
 
     The quick one builds only the chosen fields, and takes them only as strings under their exact
     names. The standard one gets what that refuses: other types and spellings, nested fields, and
-    the NaN and lone surrogates that Python itself writes.
+    the NaN and lone surrogates that Python itself writes, and UTF-16.
     """
 
     format = "JSONL"
 
-    def __init__(self, store: Store, spans: Spans, selection: Selection) -> None:
-        super().__init__(store, spans, selection)
+    def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
+        super().__init__(text, spans, selection)
         for name in selection.names if len(self) else ():
             if all(look_up(record, name) is MISSING for record in self._sampled()):
                 raise NoFieldError(self.path, name, self.field_names())
@@ -50,11 +52,12 @@ class JsonLines(Dataset):
                 f"{self.path} is laid out by column: save it as records, in pandas with "
                 "to_json(orient='records')"
             )
-        if isinstance(first, list) and len(first) >= 8 and set(map(type, first)) == {float}:
-            raise InputError(
-                f"{name!r} in {self.path} holds vectors, not text: save them with numpy.save, "
-                "and give dedupe the .npy file"
-            )
+        if (
+            isinstance(first, list)
+            and len(first) >= SHORTEST_VECTOR
+            and set(map(type, first)) == {float}
+        ):
+            raise VectorFieldError(self.path, name)
 
     @cached_property
     def _quick_text(self) -> "_QuickFields":
@@ -68,7 +71,10 @@ class JsonLines(Dataset):
         return list({name: None for record in self._sampled() for name in record})
 
     def _sampled(self) -> Iterator[dict[str, Any]]:
-        return (record for record in map(_parse, self.sample()) if isinstance(record, dict))
+        # Names can be read even if every record is malformed by a legacy encoding.
+        encoding = self.text.encoding
+        sample = (data.decode(encoding, "replace").encode(encoding) for data in self.sample())
+        return (record for record in map(self._parse, sample) if isinstance(record, dict))
 
     def texts(self, rows: Offsets) -> list[str | Malformed]:
         records = self.raw(rows)
@@ -80,7 +86,7 @@ class JsonLines(Dataset):
         with suppress(*_REFUSALS):
             text: str = next(self._quick_text.values([data]))
             return text
-        record = _parse(data)
+        record = self._parse(data)
         if isinstance(record, Malformed):
             return record
         values = [look_up(record, name) for name in self.selection.fields]
@@ -95,8 +101,26 @@ class JsonLines(Dataset):
         records = self.raw(rows)
         with suppress(*_REFUSALS):
             return list(self._quick_id.values(records))
-        values = (look_up(_parse(data), self.selection.names[-1]) for data in records)
-        return [value if type(value) is int else text_of(value) for value in values]
+        ids: list[object] = []
+        for row, data in zip(rows.tolist(), records, strict=True):
+            value = look_up(self._parse(data), self.selection.names[-1])
+            try:
+                ids.append(value if type(value) is int else text_of(value))
+            except RecursionError:
+                raise InputError(f"{self.location(row)}: its id is nested too deeply") from None
+        return ids
+
+    def _parse(self, data: bytes) -> dict[str, Any] | Malformed:
+        if isinstance(line := self.decoded(data), Malformed):
+            return line
+        try:
+            # Files that were joined with `cat` have byte order marks inside.
+            record = json.loads(line.removeprefix("\ufeff"), strict=False)
+        except json.JSONDecodeError as error:
+            return Malformed(f"is not valid JSON ({error.msg}: character {error.pos + 1})")
+        except (ValueError, RecursionError):
+            return Malformed("is nested too deeply, or holds a number of thousands of digits")
+        return record if isinstance(record, dict) else Malformed("is not a JSON object")
 
 
 class JsonList(JsonLines):
@@ -106,6 +130,12 @@ class JsonList(JsonLines):
 
     def location(self, row: int) -> str:
         return f"{self.path}[{self.indexes[row]}]"
+
+    def layout(self) -> dict[str, object]:
+        store, spans = self.text.store, self.spans
+        around = store.read(0, spans.starts[0]) + store.read(spans.ends[-1], store.size)
+        values = "".join(around.decode(self.text.encoding, "replace").split())
+        return {"format": self.format, "what stands around their lists": values}
 
 
 class _QuickFields:
@@ -136,26 +166,13 @@ def _refuse(data: Any) -> Any:
     raise msgspec.DecodeError
 
 
-def _parse(data: bytes) -> dict[str, Any] | Malformed:
-    try:
-        # Files that were joined with `cat` have byte order marks inside.
-        record = json.loads(data.decode("utf-8-sig"), strict=False)
-    except UnicodeDecodeError:
-        return Malformed(NOT_TEXT)
-    except json.JSONDecodeError as error:
-        return Malformed(f"is not valid JSON ({error.msg}: character {error.pos + 1})")
-    except (ValueError, RecursionError):
-        return Malformed("is nested too deeply, or holds a number of thousands of digits")
-    return record if isinstance(record, dict) else Malformed("is not a JSON object")
-
-
-def open_json(store: Store, selection: Selection, *, named_lines: bool) -> JsonLines:
+def open_json(text: Encoded, selection: Selection, *, named_lines: bool) -> JsonLines:
     """The content decides, since many a `.json` file holds lines, and some `.jsonl` a list."""
-    lines = [line for line in store.read(0, _HEAD).splitlines() if line.strip()][:20]
+    lines = [line for line in text.head().splitlines() if line.strip()][:20]
     first = lines[0].strip() if lines else b"{}"
     is_list = first.startswith(b"[") and not (first.endswith(b"]") and len(lines) > 1)
-    starts_objects = len(lines) > 1 and all(line.startswith(b"{") for line in lines[:2])
+    starts_objects = len(lines) > 1 and lines[0][:1] == lines[1][:1] == b"{" and first[-1:] == b"}"
     if not is_list and first != b"{" and (named_lines or starts_objects):
-        return JsonLines(store, line_spans(store), selection)
-    spans, listed = json_spans(store, selection)
-    return (JsonList if listed else JsonLines)(store, spans, selection)
+        return JsonLines(text, line_spans(text), selection)
+    spans, listed = json_spans(text, selection)
+    return (JsonList if listed else JsonLines)(text, spans, selection)

@@ -1,6 +1,5 @@
 """Write data sets again without some of their records. All else is copied byte for byte."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,9 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.compression import CHUNK, packed_as_named
+from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.corpus import RecordCorpus
-from fuzzyhash.sources.records.dataset import Dataset
+from fuzzyhash.sources.records.dataset import Dataset, line_end
+from fuzzyhash.sources.records.partitions import Partition, partitions_of
 from fuzzyhash.sources.records.store import Offsets, Store
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
@@ -29,24 +30,58 @@ _NAMED = {
 }
 
 
-def check_output(corpus: RecordCorpus, path: str, others: Iterable[str] = ()) -> None:
+def check_output(
+    corpus: RecordCorpus, path: str, others: Iterable[str] = (), named: Sequence[str] = ()
+) -> None:
     """Raise OptionError unless `write_records` can work. `others` are further inputs to protect."""
     if not corpus.datasets:
         raise OptionError("--output needs at least one data set to copy records from")
     if path != STANDARD_OUTPUT:
         _check_place(path, [*corpus.paths, *others])
-    first, *rest = _filled(corpus.datasets)
-    for other in rest:
-        if (other.format, other.header) != (first.format, first.header):
-            raise OptionError(
-                f"{first.path} and {other.path} cannot be written to one file: they differ in "
-                + ("format" if other.format != first.format else "their columns or separator")
-            )
-    named = format_named(path)
-    if named and first.format in _NAMED and named not in _NAMED[first.format]:
+    datasets: list[Any] = _filled(corpus.datasets)
+    _check_layouts(datasets)
+    partitions = partitions_of([each.path for each in datasets], named)
+    format = datasets[0].format
+    if format == "Parquet":
+        from fuzzyhash.sources.records.parquet_output import ParquetOutput
+
+        ParquetOutput(datasets, partitions)
+    else:
+        _check_encodings(datasets)
+        _check_no_partitions(datasets, partitions)
+    promised = format_named(path)
+    if promised and format in _NAMED and promised not in _NAMED[format]:
         raise OptionError(
-            f"{path} is named as {named}, but records are copied unchanged, as {first.format}"
+            f"{path} is named as {promised}, but records are copied unchanged, as {format}"
         )
+
+
+def _check_layouts(datasets: list[Dataset]) -> None:
+    seen: dict[str, tuple[Dataset, object]] = {}
+    for dataset in datasets if len(datasets) > 1 else ():
+        for aspect, value in dataset.layout().items():
+            if value is not None and seen.setdefault(aspect, (dataset, value))[1] != value:
+                raise UnjoinableError(seen[aspect][0].path, dataset.path, aspect)
+
+
+def _check_encodings(datasets: list[Dataset]) -> None:
+    if len({each.text.encoding for each in datasets}) == 1:
+        return
+    wide = any(each.text.width > 1 for each in datasets)
+    first, *rest = [each for each in datasets if wide or not each.text.is_ascii()]
+    for other in rest:
+        if other.text.encoding != first.text.encoding:
+            aspect = f"encoding ({first.text.encoding}, {other.text.encoding}); save both as UTF-8"
+            raise UnjoinableError(first.path, other.path, aspect)
+
+
+def _check_no_partitions(datasets: list[Dataset], partitions: list[Partition]) -> None:
+    for dataset, partition in zip(datasets, partitions, strict=True):
+        fields = dataset.field_names() if partition else []
+        if lost := [key for key in partition if key not in fields]:
+            raise OptionError(
+                f"one file would lose {lost[0]!r}, which only the folders of {dataset.path} hold"
+            )
 
 
 def _check_place(path: str, inputs: list[str]) -> None:
@@ -63,9 +98,14 @@ def _filled(datasets: list[Dataset]) -> list[Dataset]:
     return [each for each in datasets if len(each)] or datasets[:1]
 
 
-def write_records(corpus: RecordCorpus, dropped: ArrayLike, path: str) -> int:
-    """Write all records but those at the `dropped` positions, and return how many that is."""
-    check_output(corpus, path)
+def write_records(
+    corpus: RecordCorpus, dropped: ArrayLike, path: str, named: Sequence[str] = ()
+) -> int:
+    """Write all records but those at the `dropped` positions, and return how many that is.
+
+    `named` are the paths that the user gave. Partition folders below them become columns.
+    """
+    check_output(corpus, path, named=named)
     keep = np.ones(len(corpus.sizes), np.bool_)
     keep[np.asarray(dropped, np.int64)] = False
     datasets: list[Any] = _filled(corpus.datasets)
@@ -75,12 +115,13 @@ def write_records(corpus: RecordCorpus, dropped: ArrayLike, path: str) -> int:
         packed_as_named(file, path) as stream,
     ):
         if datasets[0].format == "Parquet":
-            from fuzzyhash.sources.records.parquet import write_parquet
+            from fuzzyhash.sources.records.parquet_output import ParquetOutput
 
-            write_parquet(stream, datasets, keeps)
+            partitions = partitions_of([each.path for each in datasets], named)
+            ParquetOutput(datasets, partitions).write(stream, list(map(_runs, keeps)))
         else:
-            pieces = (_list if datasets[0].format == "JSON" else _lines)(datasets, keeps)
-            stream.writelines(_encoded(pieces, [each.store for each in datasets]))
+            stream.write(datasets[0].text.mark)
+            stream.writelines((_list if datasets[0].format == "JSON" else _lines)(datasets, keeps))
     return int(keep.sum())
 
 
@@ -91,26 +132,27 @@ def _runs(keep: Mask) -> tuple[Offsets, Offsets]:
 
 
 def _lines(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]:
-    last = b"\n"
+    text = datasets[0].text
+    newline = ("\r\n" if b"\r\n" in text.head() else line_end(text)).encode(text.encoding)
+    last = newline
     for number, (dataset, keep) in enumerate(zip(datasets, keeps, strict=True)):
-        store, spans = dataset.store, dataset.spans
+        store, spans = dataset.text.store, dataset.spans
         # What is copied lies between the dropped records. A later file's header is left out.
         top = spans.starts[0] if number else 0
         starts, ends = np.append(top, spans.ends[~keep]), np.append(spans.starts[~keep], store.size)
-        if last not in b"\r\n":
-            yield b"\r\n" if b"\r\n" in store.read(0, CHUNK) else b"\n"
-            last = b"\n"
+        if not last.endswith(newline[-text.width :]):
+            yield (last := newline)
         for piece in _copy(store, starts, ends):
-            last = piece[-1:] or last
+            last = piece or last
             yield piece
 
 
 def _list(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]:
-    first = datasets[0]
+    first, text = datasets[0], datasets[0].text
     if not len(first):
-        yield from first.store.chunks()
+        yield from text.store.chunks()
         return
-    yield from first.store.chunks(0, int(first.spans.starts[0]))
+    yield from text.store.chunks(0, int(first.spans.starts[0]))
     comma = b""
     for dataset, keep in zip(datasets, keeps, strict=True):
         starts, ends = dataset.spans.starts, dataset.spans.ends
@@ -119,9 +161,9 @@ def _list(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]
             # Each run but the last takes the comma that follows it along.
             yield comma
             run_ends = np.append(starts[stops[:-1]], ends[stops[-1] - 1])
-            yield from _copy(dataset.store, starts[firsts], run_ends)
-            comma = b",\n"
-    yield from first.store.chunks(int(first.spans.ends[-1]))
+            yield from _copy(dataset.text.store, starts[firsts], run_ends)
+            comma = ",\n".encode(text.encoding)
+    yield from text.store.chunks(int(first.spans.ends[-1]))
 
 
 def _copy(store: Store, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
@@ -136,16 +178,3 @@ def _copy(store: Store, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
             begins = np.maximum(starts[first:stop] - origin, 0).tolist()
             spans = map(slice, begins, (ends[first:stop] - origin).tolist())
             yield b"".join(map(block.__getitem__, spans))
-
-
-def _encoded(pieces: Iterator[bytes], stores: list[Store]) -> Iterator[bytes]:
-    """In the encoding of the originals, or in UTF-8 if they have several."""
-    first = stores[0]
-    if any(store.encoding != first.encoding for store in stores):
-        yield from pieces
-        return
-    yield first.mark
-    if first.encoding != "utf-8":
-        text = codecs.iterdecode(pieces, "utf-8", "surrogateescape")
-        pieces = codecs.iterencode(text, first.encoding, "surrogateescape")
-    yield from pieces

@@ -1,45 +1,55 @@
 """Parquet, through Arrow. It cannot be read a row at a time, so the chosen columns are spooled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from fuzzyhash.errors import InputError, MissingExtraError
+from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import check_unpacked_size
-from fuzzyhash.sources.records.dataset import line_spans
-from fuzzyhash.sources.records.fields import Selection, column_of, spellings
-from fuzzyhash.sources.records.objects import JsonLines
-from fuzzyhash.sources.records.store import Spool, Store, StoreFile
+from fuzzyhash.sources.records.arrow import is_list, plain, pyarrow
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans
+from fuzzyhash.sources.records.encoded import Encoded
+from fuzzyhash.sources.records.fields import (
+    SHORTEST_VECTOR,
+    Selection,
+    VectorFieldError,
+    column_of,
+    spellings,
+    text_of,
+)
+from fuzzyhash.sources.records.store import Offsets, Spool, Store, StoreFile
 
-try:
-    import pyarrow
-    import pyarrow.parquet
-except ImportError:
-    raise MissingExtraError("reading Parquet", "parquet") from None
-
-_BATCH_ROWS = 256
+_BATCH_BYTES, _MOST_BATCH_ROWS = 4 << 20, 1024
 _READ_BUFFER = 1 << 20  # without one, Arrow reads each column of a row group whole
-_ROW_GROUP_BYTES = 64 << 20
+_BEFORE_ID = b"\xff"  # in the spool, an id follows its text. UTF-8 lacks this byte
+_BYTES = pyarrow.large_binary()
 
 
-class Parquet(JsonLines):
+class Parquet(Dataset):
     format = "Parquet"
 
     def __init__(self, original: Store, selection: Selection, spool: Spool) -> None:
         self._original = original
-        with self._opened() as file:
-            self.schema = self.header = file.schema_arrow
-            self.compression = _compression(file.metadata)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
+        with self.opened() as file:
+            self.schema = file.schema_arrow
+            groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+            if groups and groups[0].num_columns and groups[0].column(0).file_path:
+                raise InputError(f"{original.path} only describes other Parquet files")
             declared = sum(group.total_byte_size for group in groups)
+            self._batch_rows = _BATCH_BYTES * file.metadata.num_rows // (declared + 1)
         check_unpacked_size(original.path, declared, original.size)
-        columns = list(dict.fromkeys(map(self._column, selection.names)))
-        store = spool.add(original.path, self._as_lines(columns) if columns else [])
-        super().__init__(store, line_spans(store), selection)
+        self._routes = list(map(self._route, selection.names))
+        self._has_numbered_ids = False
+        lengths = [np.zeros(1, np.int64)]
+        store = spool.add(original.path, self._spooled(selection, lengths) if self._routes else [])
+        bounds = np.concatenate(lengths).cumsum()
+        spans = Spans(bounds[:-1], bounds[1:], range(len(bounds) - 1))
+        super().__init__(Encoded(store), spans, selection)
+
+    def layout(self) -> dict[str, object]:
+        return {"format": self.format}
 
     def field_names(self) -> list[str]:
         return list(self.schema.names)
@@ -47,32 +57,66 @@ class Parquet(JsonLines):
     def location(self, row: int) -> str:
         return f"{self.path}[{self.indexes[row]}]"
 
-    def _column(self, wanted: str) -> str:
-        names = self.field_names()
-        outer = wanted.partition(".")[0]
-        nested = not spellings(wanted, names) and spellings(outer, names)
-        return names[column_of(self._original.path, outer if nested else wanted, names)]
+    def texts(self, rows: Offsets) -> list[str | Malformed]:
+        records = self.raw(rows)
+        if self.selection.id_field is not None:
+            records = [record[: record.rindex(_BEFORE_ID)] for record in records]
+        # Older writers store strings as plain binary, which may hold anything.
+        return [record.decode("utf-8", "backslashreplace") for record in records]
 
-    def _as_lines(self, columns: list[str]) -> Iterator[bytes]:
-        encode, size = msgspec.json.Encoder(enc_hook=str).encode_lines, 0
-        for batch in self.batches(columns):
-            size += batch.nbytes
-            check_unpacked_size(self._original.path, size, self._original.size)
+    def id_values(self, rows: Offsets) -> list[object]:
+        ids = (record.rpartition(_BEFORE_ID)[2].decode() for record in self.raw(rows))
+        return [int(id) if id and self._has_numbered_ids else id for id in ids]
+
+    def _route(self, wanted: str) -> list[str]:
+        """The names that lead to a field: a column's, and then those in nested structures."""
+        route: list[str] = []
+        parent = self.schema
+        while True:
+            names = parent.names if isinstance(parent, pyarrow.Schema | pyarrow.StructType) else []
+            outer, _, inner = wanted.partition(".")
+            if spellings(wanted, names) or not spellings(outer, names):
+                return [*route, names[column_of(self._original.path, wanted, names)]]
+            route.append(names[column_of(self._original.path, outer, names)])
+            parent, wanted = parent.field(route[-1]).type, inner
+
+    def _spooled(self, selection: Selection, lengths: list[Offsets]) -> Iterator[Any]:
+        """The records of each batch, back to back. Their lengths are added to `lengths`."""
+        size = 0
+        for batch in self.batches(list(dict.fromkeys(route[0] for route in self._routes))):
+            arrays = [_field_at(batch, route) for route in self._routes]
+            for name, array in zip(selection.fields, arrays, strict=False):
+                if _holds_vectors(array):
+                    raise VectorFieldError(self._original.path, name)
             try:
-                yield encode(list(map(_with_text, batch.to_pylist())))
-            except (ValueError, OverflowError) as error:  # invalid UTF-8, a date past year 9999
+                records = _joined(list(map(_as_bytes, arrays[: len(selection.fields)])), b"\n")
+                if selection.id_field is not None:
+                    self._has_numbered_ids = pyarrow.types.is_integer(plain(arrays[-1].type))
+                    records = _joined([records, _as_utf8(arrays[-1])], _BEFORE_ID)
+            except (pyarrow.ArrowException, ValueError) as error:
                 raise self._unreadable(error) from None
+            _, offsets, data = records.buffers()
+            bounds = np.frombuffer(offsets, np.int64, len(records) + 1, 8 * records.offset)
+            lengths.append(np.diff(bounds))
+            size += int(bounds[-1] - bounds[0])
+            check_unpacked_size(self._original.path, size, self._original.size)
+            yield memoryview(data or b"")[bounds[0] : bounds[-1]]
 
-    def batches(self, columns: list[str] | None = None) -> Iterator[Any]:
-        with self._opened() as file:
+    def batches(self, columns: list[str] | None = None, int96_unit: str = "us") -> Iterator[Any]:
+        rows = min(max(self._batch_rows, 1), _MOST_BATCH_ROWS)
+        with self.opened(int96_unit) as file:
             for group in range(file.num_row_groups):
-                yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
+                yield from file.iter_batches(rows, [group], columns, use_threads=False)
 
     @contextmanager
-    def _opened(self) -> Iterator[Any]:
+    def opened(self, int96_unit: str = "us") -> Iterator[Any]:
         try:
             yield pyarrow.parquet.ParquetFile(
-                StoreFile(self._original), buffer_size=_READ_BUFFER, pre_buffer=False
+                StoreFile(self._original),
+                buffer_size=_READ_BUFFER,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=int96_unit,
+                page_checksum_verification=True,
             )
         except (pyarrow.ArrowException, OSError) as error:
             raise self._unreadable(error) from None
@@ -82,32 +126,43 @@ class Parquet(JsonLines):
         return InputError(f"{self._original.path} cannot be read as Parquet: {cause}")
 
 
-def _with_text(row: dict[str, Any]) -> dict[str, Any]:
-    """Older writers store strings as plain binary."""
-    return {
-        name: value.decode("utf-8", "backslashreplace") if type(value) is bytes else value
-        for name, value in row.items()
-    }
+def _field_at(batch: Any, route: list[str]) -> Any:
+    array = batch.column(route[0])
+    for name in route[1:]:
+        array = pyarrow.compute.struct_field(array, [array.type.get_field_index(name)])
+    return array
 
 
-def _compression(metadata: Any) -> str:
-    name = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
-    return name if name in ("SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4") else "NONE"
+def _holds_vectors(array: Any) -> bool:
+    if not (is_list(array.type) and pyarrow.types.is_floating(array.type.value_type)):
+        return False
+    return len(array.flatten()) >= SHORTEST_VECTOR * len(array)
 
 
-def write_parquet(
-    file: BinaryIO, datasets: Sequence[Parquet], keeps: Sequence[NDArray[np.bool_]]
-) -> None:
-    first = datasets[0]
-    with pyarrow.parquet.ParquetWriter(file, first.schema, compression=first.compression) as writer:
-        group, size = [], 0
-        for dataset, keep in zip(datasets, keeps, strict=True):
-            row = 0
-            for batch in dataset.batches():
-                group.append(batch.filter(keep[row : row + len(batch)]))
-                row, size = row + len(batch), size + group[-1].nbytes
-                if size >= _ROW_GROUP_BYTES:
-                    writer.write_table(pyarrow.Table.from_batches(group))
-                    group, size = [], 0
-        if group:
-            writer.write_table(pyarrow.Table.from_batches(group))
+def _joined(arrays: list[Any], separator: bytes) -> Any:
+    if len(arrays) == 1:
+        return arrays[0]
+    return pyarrow.compute.binary_join_element_wise(*arrays, pyarrow.scalar(separator, _BYTES))
+
+
+def _as_bytes(array: Any) -> Any:
+    if plain(array.type) == _BYTES:
+        return array.cast(_BYTES).fill_null(b"")
+    return _as_utf8(array)
+
+
+def _as_utf8(array: Any) -> Any:
+    """The text of each value. Arrow spells dates and times, which Python may be unable to hold."""
+    kind = plain(array.type)
+    if kind == pyarrow.large_string() or pyarrow.types.is_integer(kind):
+        texts = array.cast(kind).cast(pyarrow.large_string())
+        texts.validate(full=True)
+    else:
+        spelled = plain(kind, _string_if_temporal)
+        values = (array if spelled == kind else array.cast(spelled)).to_pylist()
+        texts = pyarrow.array(map(text_of, values), pyarrow.large_string())
+    return texts.cast(_BYTES).fill_null(b"")
+
+
+def _string_if_temporal(kind: Any) -> Any:
+    return pyarrow.large_string() if pyarrow.types.is_temporal(kind) else kind

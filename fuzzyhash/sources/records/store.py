@@ -1,9 +1,8 @@
-"""A data set's content as UTF-8 that can be read at any offset, however its file was saved.
+"""A data set's bytes, which can be read at any offset.
 
-A plain UTF-8 file is read in place. Any other is first unpacked and recoded into a spool.
+A plain file is read in place. A compressed one, or standard input, is first copied into a spool.
 """
 
-import codecs
 import os
 import sys
 import tempfile
@@ -23,20 +22,11 @@ from fuzzyhash.sources.bulk import read_spans
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.files import open_unchanged, state_of
-from fuzzyhash.sources.text import encoding_of_stream, is_text
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 Offsets = NDArray[np.int64]
 
 MAX_RECORD = 256 << 20
-
-_MARKS = {  # the longer of two that start alike comes first
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 
 
 class Spool:
@@ -99,7 +89,6 @@ class Store:
     ) -> None:
         self.path = path
         self.size = size
-        self.encoding, self.mark = "utf-8", b""  # of the original, for writing it back
         self._opened = opened
         self._base = base
 
@@ -157,23 +146,3 @@ def open_unpacked(path: str, spool: Spool) -> Store:
         return spool.add(path, codec.unpack(StoreFile(store), path))  # type: ignore[arg-type]
     except DamagedError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def holds_text(store: Store) -> bool:
-    return is_text(store.read(0, CHUNK))
-
-
-def as_utf8(store: Store, spool: Spool) -> Store:
-    """The text of `store` without a byte order mark. Invalid bytes are kept as they are."""
-    head = store.read(0, 4)
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    encoding = _MARKS[mark] if mark else encoding_of_stream(store.chunks())
-    text = store.after(len(mark))
-    if encoding != "utf-8":
-        try:
-            pieces = codecs.iterdecode(text.chunks(), encoding, "surrogateescape")
-            text = spool.add(store.path, codecs.iterencode(pieces, "utf-8", "surrogateescape"))
-        except UnicodeError:
-            raise InputError(f"{store.path} is not valid {encoding}, or is cut short") from None
-    text.encoding, text.mark = encoding, mark
-    return text

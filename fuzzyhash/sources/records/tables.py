@@ -2,15 +2,17 @@
 
 import csv
 from array import array
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyhash.sources.records.dataset import NOT_TEXT, Dataset, Malformed, Spans, line_bounds
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans, line_bounds
+from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection, column_of, joined, spellings
-from fuzzyhash.sources.records.store import MAX_RECORD, Offsets, Store
+from fuzzyhash.sources.records.store import MAX_RECORD, Offsets
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows that are not empty
@@ -24,8 +26,19 @@ class Row(NamedTuple):
     cells: list[str] | None  # None if its quotes do not pair up
 
 
-class Header(NamedTuple):
+class Dialect(NamedTuple):
     separator: str
+    quoted: bool = True  # many programs that write TSV treat a quote as any other character
+
+    def reader(self, lines: Iterable[str]) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        return csv.reader(
+            lines, delimiter=self.separator, quoting=quoting, strict=True, skipinitialspace=True
+        )
+
+
+class Header(NamedTuple):
+    dialect: Dialect
     row: Row
     names: list[str]
 
@@ -33,26 +46,39 @@ class Header(NamedTuple):
 class Table(Dataset):
     format = "CSV"
 
-    def __init__(self, store: Store, selection: Selection, *, tabs_first: bool) -> None:
+    def __init__(self, text: Encoded, selection: Selection, named: str | None) -> None:
+        """`named` is the format that the file's name promises."""
         # The setting is global, but the default of 128 KiB would refuse a book in a cell.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-        bounds = line_bounds(store)
-        separators = sorted(SEPARATORS, key=lambda each: tabs_first and each != "\t")
-        header = _find_header(store, bounds, separators, selection)
-        self._separator, self._names = header.separator, header.names
-        self.header = header.separator, header.names
+        bounds = line_bounds(text)
+        separators = sorted(SEPARATORS, key=lambda each: named == "TSV" and each != "\t")
+        header = _find_header(text, bounds, separators, selection)
+        self._names = header.names
         self._columns = [
-            column_of(store.path, name, header.names) for name in selection.names if header.names
+            column_of(text.store.path, name, header.names)
+            for name in selection.names
+            if header.names
         ]
+        self._quoted: bool | None = None  # if the rows are the same either way
+        if header.dialect.separator == "\t":
+            self._quoted = _is_quoted(text, bounds, header, promised=named == "CSV")
+        self._dialect = header.dialect._replace(quoted=self._quoted is not False)
 
         firsts, ends = array("q"), array("q")
-        for row in _rows(store, bounds, header.separator, header.row.end_line):
+        for row in _rows(text, bounds, self._dialect, header.row.end_line):
             if row.cells != header.names:  # files that were joined repeat it
                 firsts.append(row.first_line)
                 ends.append(row.end_line)
         lines = np.array(firsts, np.int64)
         spans = Spans(bounds[lines], bounds[np.array(ends, np.int64)], lines + 1)
-        super().__init__(store, spans, selection)
+        super().__init__(text, spans, selection)
+
+    def layout(self) -> dict[str, object]:
+        return {
+            **super().layout(),
+            "their columns or separator": (self._dialect.separator, self._names),
+            "whether cells are quoted": self._quoted,
+        }
 
     def field_names(self) -> list[str]:
         return [name for name in self._names if name.strip()]
@@ -66,34 +92,25 @@ class Table(Dataset):
         return [value.strip() if isinstance(value, str) else None for value in values]
 
     def _text(self, data: bytes, columns: list[int]) -> str | Malformed:
-        try:
-            record = data.decode()
-        except UnicodeDecodeError:
-            return Malformed(NOT_TEXT)
+        if isinstance(record := self.decoded(data), Malformed):
+            return record
         width = len(self._names)
         try:
-            cells = next(_reader([record], self._separator))
+            cells = next(self._dialect.reader([record]))
         except csv.Error:
-            # Many programs that write TSV treat a quote as any other character.
-            cells = record.rstrip("\r\n").split(self._separator)
-            if self._separator != "\t" or len(cells) != width:
-                return Malformed("has a quote that is not closed, or text after a closing one")
+            return Malformed("has a stray line break, or a quote that does not enclose its cell")
         if len(cells) <= min(columns) or any(map(str.strip, cells[width:])):
             return Malformed(f"has {len(cells)} cells where the header has {width}")
         return joined(cells[column] if column < len(cells) else "" for column in columns)
 
 
-def _reader(lines: Iterator[str] | list[str], separator: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-
-
-def _rows(store: Store, bounds: Offsets, separator: str, line: int = 0) -> Iterator[Row]:
+def _rows(text: Encoded, bounds: Offsets, dialect: Dialect, line: int = 0) -> Iterator[Row]:
     """The rows that are not empty. A row with broken quotes costs one line, not all that follow."""
     while line < len(bounds) - 1:
-        origin, reader = line, _reader(_lines(store, bounds[line:]), separator)
+        origin, reader = line, dialect.reader(_lines(text, bounds[line:]))
         try:
             for cells in reader:
-                first, line = line, origin + reader.line_num  # type: ignore[attr-defined]
+                first, line = line, origin + reader.line_num
                 if any(cell.strip(" \t\xa0\x1a") for cell in cells):
                     yield Row(first, line, cells)
         except csv.Error:
@@ -101,22 +118,43 @@ def _rows(store: Store, bounds: Offsets, separator: str, line: int = 0) -> Itera
             line += 1
 
 
-def _lines(store: Store, bounds: Offsets) -> Iterator[str]:
+def _lines(text: Encoded, bounds: Offsets) -> Iterator[str]:
     # Few at first, since a broken row starts the reading anew.
     first, count = 0, _LINES_READ_AT_ONCE
     while len(some := bounds[first : first + count + 1]) > 1:
-        for line in store.slices(some[:-1], some[1:]):
-            yield line.decode("utf-8", "replace")
+        for line in text.store.slices(some[:-1], some[1:]):
+            yield line.decode(text.encoding, "replace")
         first, count = first + count, min(2 * count, 1024)
 
 
+def _is_quoted(text: Encoded, bounds: Offsets, header: Header, *, promised: bool) -> bool | None:
+    """Whether quotes enclose cells, by the rows on which the two readings of a TSV disagree.
+
+    Broken quotes speak against it, and so does a cell that swallows what look like whole rows,
+    unless quoting is `promised`. Any other cell of several lines speaks for it.
+    """
+    if not any(b'"' in chunk for chunk in text.store.chunks()):
+        return None
+    votes: Counter[bool] = Counter()
+    tabs = len(header.names) - 1
+    for first, end, cells in _rows(text, bounds, header.dialect, header.row.end_line):
+        if cells is None:
+            votes[False] += 1
+        elif end - first > 1:
+            lines = _lines(text, bounds[first : end + 1])
+            # A line that starts with a tab is more likely indented than short of its first cell.
+            whole = sum(line.count("\t") == tabs > 0 and line[0] != "\t" for line in lines)
+            votes[promised or 2 * whole <= end - first] += 1
+    return votes[True] >= votes[False] if votes else None
+
+
 def _find_header(
-    store: Store, bounds: Offsets, separators: list[str], selection: Selection
+    text: Encoded, bounds: Offsets, separators: list[str], selection: Selection
 ) -> Header:
     """The first row that holds the wanted names and is as wide as the rows below it."""
-    best, best_merit = Header(separators[0], Row(0, 0, []), []), (-1, False, False)
-    for separator in separators:
-        rows = list(islice(_rows(store, bounds, separator), _ROWS_SAMPLED))
+    best, best_merit = Header(Dialect(separators[0]), Row(0, 0, []), []), (-1, False, False)
+    for dialect in map(Dialect, separators):
+        rows = list(islice(_rows(text, bounds, dialect), _ROWS_SAMPLED))
         widths = list(map(_width, rows))
         for number, row in enumerate(rows[:HEADER_WITHIN]):
             names, below = row.cells or [], widths[number + 1 :]
@@ -125,7 +163,7 @@ def _find_header(
             found = sum(bool(spellings(name, names)) for name in selection.names)
             merit = (found, fits, fits and 2 * filled > len(names))  # a title is mostly padding
             if names and merit > best_merit:
-                best, best_merit = Header(separator, row, names), merit
+                best, best_merit = Header(dialect, row, names), merit
     return best
 
 

@@ -3,9 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
+from fuzzyhash.control_groups import cpu_limits
 from fuzzyhash.errors import whole_number
 
 Work = TypeVar("Work")
@@ -19,8 +21,14 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         return whole_number("threads", threads, 1, MAX_THREADS)
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
+        return min(len(os.sched_getaffinity(0)), _cpu_quota())
     return os.cpu_count() or 1
+
+
+@cache
+def _cpu_quota() -> int:
+    """A container sees all of its host's cores, however few it has time on."""
+    return min(cpu_limits(), default=MAX_THREADS)
 
 
 def map_threads(

@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
+from fuzzyhash.control_groups import memory_limits
 from fuzzyhash.errors import OptionError
 
 ASSUMED = 4 << 30  # where the system does not tell
-CONTROL_GROUPS = Path("/sys/fs/cgroup")
 
 
 def memory_budget(memory: int | str | None) -> int:
@@ -25,18 +24,4 @@ def memory_budget(memory: int | str | None) -> int:
 def _limits() -> Iterator[int]:
     with suppress(AttributeError, ValueError):
         yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for path in _control_group_files():
-        with suppress(OSError, ValueError):  # absent, or "max"
-            yield int(path.read_text())
-
-
-def _control_group_files() -> Iterator[Path]:
-    """A container's limit may be set on this process's group or on any group above it."""
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            for level in (Path(group.lstrip("/")), *Path(group.lstrip("/")).parents):
-                if not controllers:
-                    yield CONTROL_GROUPS / level / "memory.max"
-                elif "memory" in controllers.split(","):
-                    yield CONTROL_GROUPS / "memory" / level / "memory.limit_in_bytes"
+    yield from memory_limits()

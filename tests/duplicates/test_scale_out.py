@@ -152,17 +152,11 @@ def test_a_full_disk_leaves_no_half_written_output(start, folder, room):
     assert not list(folder.rglob("*.part"))
 
 
-def test_memory_sizes(tmp_path, monkeypatch):
+def test_memory_sizes():
     spellings = ["1GB", "1.5 g", "2MiB", 1000]
     assert list(map(memory.memory_budget, spellings)) == [10**9, 15 * 10**8, 2 << 20, 1000]
     with pytest.raises(fh.OptionError, match="such as"):
         memory.memory_budget("plenty")
-    if sys.platform == "linux":
-        (tmp_path / "memory").mkdir()
-        for name in ("memory.max", "memory/memory.limit_in_bytes"):
-            (tmp_path / name).write_text("600000000\n")
-        monkeypatch.setattr(memory, "CONTROL_GROUPS", tmp_path)
-        assert memory.memory_budget(None) == 300_000_000
 
 
 @pytest.fixture

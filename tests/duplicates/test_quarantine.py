@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_apply_and_undo_can_each_be_repeated(docs, report, folder):
     assert reasons(undo(folder)) == {"near": None, "far": None}
     assert files_under(docs) == FILES
     assert undo(folder) == []
-    assert os.listdir(folder) == [QUARANTINE_JOURNAL]
+    assert set(os.listdir(folder)) - {journal.LOCK} == {QUARANTINE_JOURNAL}
 
 
 def test_dry_runs_change_nothing(tmp_path, report, folder):
@@ -162,6 +163,14 @@ def test_two_runs_cannot_share_a_quarantine(report, folder):
     journal.create(folder)
     with journal.locked(folder), pytest.raises(StorageError, match="another apply or undo"):
         apply(report, folder)
+
+
+def test_a_lock_file_that_was_left_behind_means_nothing(docs, report, folder):
+    before = files_under(docs)
+    os.mkdir(folder)
+    Path(folder, journal.LOCK).touch()
+    assert reasons(apply(report, folder)) == reasons(undo(folder)) == {"near": None, "far": None}
+    assert files_under(docs) == before
 
 
 def test_undo_overwrites_nothing(docs, report, folder):

@@ -6,11 +6,12 @@ says that a file may be in the quarantine, and the folder itself says whether it
 
 import json
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import StringIO
 from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
 
 from fuzzyhash.atomic import replacing
 from fuzzyhash.duplicates.quarantine.moves import sync_folder
@@ -21,6 +22,7 @@ from fuzzyhash.sources.walk import QUARANTINE_JOURNAL
 
 FORMAT = "fuzzyhash-quarantine"
 VERSION = 1
+LOCK = ".fuzzyhash-lock"  # empty, and means nothing unless a process holds it
 
 
 class Entry(NamedTuple):
@@ -43,20 +45,12 @@ def create(folder: str) -> None:
 @contextmanager
 def locked(folder: str) -> Iterator[None]:
     """Keep other runs out of a quarantine. The lock ends with the process, however that ends."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StorageError(f"{folder}: another apply or undo is using it") from None
+        lock = FileLock(os.path.join(folder, LOCK), mode=0o600).acquire(blocking=False)
+    except Timeout:
+        raise StorageError(f"{folder}: another apply or undo is using it") from None
+    with lock:
         yield
-    finally:
-        os.close(descriptor)
 
 
 def write(folder: str, entries: list[Entry]) -> None:

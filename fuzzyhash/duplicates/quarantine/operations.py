@@ -7,7 +7,7 @@ Either operation may be killed at any point and run again.
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -61,7 +61,7 @@ def undo(folder: str, *, dry_run: bool = False, progress: Progress = no_progress
     """Put every file back whose place is free. One that is back already is left out."""
     journal.read(folder)  # says what is wrong with the folder better than locking it would
     folder = os.path.realpath(folder)
-    with journal.locked(folder):
+    with nullcontext() if dry_run else journal.locked(folder):  # locking makes a file
         entries = journal.read(folder)
         outcomes = []
         # If one path was quarantined twice, the later file gets it.
@@ -81,7 +81,7 @@ def undo(folder: str, *, dry_run: bool = False, progress: Progress = no_progress
 def _entries_of_target(folder: str) -> list[Entry]:
     if journal.is_quarantine(folder):
         return journal.read(folder)
-    if not folder or (os.path.lexists(folder) and os.listdir(folder)):
+    if not folder or (os.path.lexists(folder) and set(os.listdir(folder)) - {journal.LOCK}):
         raise StorageError(
             f"{folder or '.'}: it holds other files, which later scans would skip along with the "
             "quarantine; name a new or empty folder"

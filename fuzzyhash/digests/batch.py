@@ -9,7 +9,7 @@ from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputTypeError, NoDigestError
-from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, refusal
+from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, is_listing, refusal
 from fuzzyhash.parallel import map_threads, thread_count
 
 PIECE_SIZE = 1 << 20  # characters given to a thread at a time
@@ -32,7 +32,7 @@ class Digests(Sequence[Digest | None]):
     @classmethod
     def of(cls, digests: Iterable[Digest | None]) -> "Digests":
         """Pack digests of one scheme, so that `distance_many` need not do so at every call."""
-        if isinstance(digests, (str, Mapping, *BINARY_TYPES)) or not isinstance(digests, Iterable):
+        if not is_listing(digests):
             raise refusal(digests, "a list of digests")
         listed = digests if type(digests) is list else list(digests)
         first = next((digest for digest in listed if digest is not None), None)
@@ -87,7 +87,7 @@ def digest_many(
             f"expected a list of inputs, not one {type(items).__name__}; "
             f"pass [data] or mapping.values(), or call {method}(data)"
         )
-    if not isinstance(items, Iterable):
+    if not is_listing(items):
         raise refusal(items, "a list of inputs")
     inputs = items if type(items) is list else list(items)
     digests = Digests(len(inputs), scheme_for(method, str, options).width)

@@ -22,7 +22,7 @@ from cython.cimports.libc.stdint import uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, whole_number
-from fuzzyhash.features.shingle import BINARY_TYPES, Shingle, refusal
+from fuzzyhash.features.shingle import Shingle, is_listing, refusal
 
 THRESHOLD = 0.75  # 8 bits of 64
 SIZES = (64, 128, 256)
@@ -167,7 +167,10 @@ def _pack_numbers(numbers: object, noun: str) -> bytes:
     try:
         packed: bytes = pack(f"{len(numbers)}d", *numbers)
     except (PackingError, TypeError, OverflowError):
-        raise InputTypeError(f"each {noun} must be a number") from None
+        remedy = "; of a record, pass the field to compare, as in record['text']"
+        raise InputTypeError(
+            f"each {noun} must be a number{remedy if noun == 'weight' else ''}"
+        ) from None
     i: cython.Py_ssize_t
     for i in range(len(packed) // 8):
         if not fabs(_number(packed, i)) < 1e200:  # past that, the sums could overflow
@@ -239,18 +242,21 @@ class SimHashScheme(BitsScheme):
             return self._conform_vector(item)
         if self.unit != Unit.TOKENS:
             return Scheme.conform(self, item)
+        if isinstance(item, Mapping):
+            return Scheme.conform(self, item.keys()) + _pack_numbers(item.values(), "weight")
         try:
             hashes = Scheme.conform(self, item)
         except InputTypeError as error:
             if "float" not in str(error):
                 raise
-            raise InputTypeError(f"{error}; for a dense vector, pass dimensions=") from None
-        if isinstance(item, Mapping):
-            return hashes + _pack_numbers(item.values(), "weight")
+            raise InputTypeError(
+                f"{error}; for tokens with weights, pass a mapping such as dict(pairs), "
+                "and for a dense vector, pass dimensions="
+            ) from None
         return hashes + pack("d", 1) * (len(hashes) // 8)
 
     def _conform_vector(self, vector: object) -> bytes:
-        if isinstance(vector, (str, Mapping, *BINARY_TYPES)) or not hasattr(vector, "__len__"):
+        if not is_listing(vector) or not hasattr(vector, "__len__"):
             raise refusal(vector, f"a vector of {self.dimensions} numbers")
         if len(vector) != self.dimensions:
             raise InputError(f"this vector has {len(vector)} dimensions, not {self.dimensions}")
@@ -309,7 +315,10 @@ def simhash(
     dimensions: object = None,
 ) -> Digest:
     """Digest text (`words:3` by default), bytes (`bytes:8`), an iterable of tokens, a mapping of
-    tokens to weights, or with `dimensions=` a dense vector. `size` is 64, 128 or 256 bits."""
+    tokens to weights, or with `dimensions=` a dense vector. `size` is 64, 128 or 256 bits.
+
+    A tuple is one token, so pass (token, weight) pairs as `dict(pairs)`.
+    """
     if dimensions is None:
         return _CHOOSER.choose(data, shingle, size, seed).digest(data)
     return scheme(type(data), shingle=shingle, size=size, seed=seed, dimensions=dimensions).digest(

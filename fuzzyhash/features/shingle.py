@@ -2,7 +2,8 @@
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fuzzyhash.errors import InputTypeError, OptionError
@@ -69,7 +70,7 @@ class Shingle(NamedTuple):
         if self.unit == "tokens":
             if type(item) is TokenHashes:
                 return item.packed
-            if isinstance(item, (str, *BINARY_TYPES)) or not _holds_tokens(item):
+            if not _holds_tokens(item):
                 raise refusal(item, "str, bytes or an iterable of tokens")
             return hash_tokens(item)
         if not self.reads_text:
@@ -107,11 +108,32 @@ def refusal(item: object, wanted: str) -> InputTypeError:
         remedy = "; for the content of a file, call digest_file(path) or pass path.read_bytes()"
     elif hasattr(item, "read"):
         remedy = "; for the content of a file, call digest_file(path) or pass file.read()"
+    elif is_table(item):
+        remedy = "; pass one column of the table, as in df['text']"
+    elif isinstance(item, Mapping):
+        remedy = "; pass the field to compare, as in record['text'], or .keys() or .values()"
+    elif hasattr(item, "get_payload"):
+        remedy = "; pass the text of the message"
     return InputTypeError(f"expected {wanted}, not {type(item).__name__}{remedy}")
 
 
+def is_table(item: object) -> bool:
+    """Whether this is a data frame, which iterates over its columns and not its rows."""
+    return hasattr(type(item), "columns")
+
+
+def is_listing(item: object) -> bool:
+    """Whether iterating gives what `item` holds, and not its characters, keys or column names."""
+    return type(item) in (list, tuple) or (
+        isinstance(item, Iterable)
+        and not isinstance(item, (str, Mapping, *BINARY_TYPES))
+        and not is_table(item)
+        and not hasattr(type(item), "get_payload")  # mail iterates over the names of its headers
+    )
+
+
 def _holds_tokens(item: object) -> bool:
-    return type(item) is list or (isinstance(item, Iterable) and not hasattr(item, "read"))
+    return isinstance(item, Counter) or (is_listing(item) and not hasattr(item, "read"))
 
 
 class TextJoiner:

@@ -4,7 +4,7 @@ Unless a shingle is named, MinHash and SimHash read text, bytes and tokens throu
 An index holds all three, and a row's kind, the number of its scheme, keeps them from matching.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 
 import cython
@@ -16,7 +16,7 @@ from cython.cimports.libc.string import memcpy, memset
 from fuzzyhash.digests.batch import Digests, digest_many
 from fuzzyhash.digests.methods import algorithm, scheme_for
 from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError
-from fuzzyhash.features.shingle import BINARY_TYPES, refusal
+from fuzzyhash.features.shingle import is_listing, refusal
 
 BATCH_CONTENT = cython.declare(cython.Py_ssize_t, 64 << 20)  # characters held at a time
 
@@ -128,7 +128,7 @@ def _refuse_spelled_digest(intake: Intake, item: object) -> cython.int:
 
 
 def _listing(items: object, wanted: str) -> object:
-    if isinstance(items, (str, Mapping, *BINARY_TYPES)) or not isinstance(items, Iterable):
+    if not is_listing(items):
         raise refusal(items, wanted)
     return items
 

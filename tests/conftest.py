@@ -56,3 +56,12 @@ def cli(environment):
         return done
 
     return run
+
+
+@pytest.fixture
+def eager_threads():
+    """Switch threads as often as Python can, so that races show."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(usual)

@@ -14,6 +14,7 @@ from fuzzyhash import vectors
 from fuzzyhash.cli.knn_classify import classify
 from fuzzyhash.cli.knn_options import (
     index_options,
+    read_matching,
     read_noting,
     reading_options,
     recall_option,
@@ -62,9 +63,9 @@ def build(
     """
     if os.path.isfile(target) and os.path.getsize(target) and not is_index(target):
         raise OptionError(f"{target} exists and is not a vector index: choose another path")
-    rows = read_noting(source, array, label).rows
+    read = read_noting(source, array, label)
     with naming(source):
-        index = vectors.build(rows, **options, **settings)
+        index = vectors.build(read.rows, columns=read.headings, **options, **settings)
     index.save(target)
     size = f"{counted(len(index), 'vector')} of {index.dimension}"
     found = "recall not measured" if index.recall is None else f"recall {index.recall:.3f}"
@@ -97,7 +98,7 @@ def query(
       fuzzyhash knn query vectors.index queries.npy -k 5
     """
     index = vectors.load(index_path)
-    rows = read_noting(source, array, label).rows
+    rows = read_matching(index.columns, source, array, label).rows
     with naming(source):
         if radius is None:
             found = list(zip(*index.query(rows, k or 10, threads=threads), strict=True))

@@ -10,6 +10,7 @@ import numpy as np
 from fuzzyhash import vectors
 from fuzzyhash.cli.knn_options import (
     index_options,
+    read_matching,
     read_noting,
     reading_options,
     recall_option,
@@ -95,7 +96,7 @@ def classify(
         if not test_label and (label or "").lower().endswith(".npy"):
             raise OptionError("say where the labels of the test rows are, with --test-label")
         path = test_path or train_path
-        unseen = _in_order_of(known.headings, read_noting(path, test_array, test_label or label))
+        unseen = read_matching(known.headings, path, test_array, test_label or label)
         test = _labelled(path, unseen, options["metric"])
         test = test.take(np.isin(test.labels, wanted)) if classes else test
         if not np.isin(test.labels, wanted).any():
@@ -137,19 +138,6 @@ def _print_comparison(result: Comparison) -> None:
             f"{1000 * outcome.build_seconds:,.1f} ms, "
             f"classified in {1000 * outcome.query_seconds:,.1f} ms"
         )
-
-
-def _in_order_of(headings: tuple[str, ...], test: Vectors) -> Vectors:
-    """Match the test's columns to the training rows' by name, where both name them alike."""
-    places = {heading: place for place, heading in enumerate(test.headings)}
-    if headings and places.keys() == set(headings):
-        return test._replace(rows=test.rows[:, [places[heading] for heading in headings]])
-    if any(places.get(heading, place) != place for place, heading in enumerate(headings)):
-        stray = min(places.keys() ^ set(headings))
-        raise InputError(f"only one of the two files has a column {stray!r}")
-    if headings and places and places.keys().isdisjoint(headings):
-        note("the two files have no heading in common, so their columns go by position")
-    return test
 
 
 def _labelled(path: str, read: Vectors, metric: str) -> Labelled:

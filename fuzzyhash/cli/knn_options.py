@@ -9,7 +9,8 @@ from fuzzyhash import vectors
 from fuzzyhash.cli.options import Decorator, together
 from fuzzyhash.cli.terminal import note
 from fuzzyhash.sources.number_table import Vectors
-from fuzzyhash.sources.vectors import read_vectors
+from fuzzyhash.sources.vectors import naming, read_vectors
+from fuzzyhash.vectors.columns import Names, in_order_of, share_no_name, usable
 from fuzzyhash.vectors.space import METRICS
 
 
@@ -22,7 +23,7 @@ def _settings(_context: click.Context, _option: object, given: tuple[str, ...]) 
     settings = {}
     for setting in given:
         name, _, value = setting.partition("=")
-        if name in ("vectors", "kind", "metric", "recall", "k", "threads", "seed"):
+        if name in ("vectors", "kind", "metric", "recall", "k", "threads", "seed", "columns"):
             raise click.BadParameter(f"{name} is not an option of a kind: see --help")
         try:
             settings[name] = json.loads(value.lower())
@@ -67,4 +68,13 @@ def read_noting(path: str, array: str | None, label: str | None) -> Vectors:
     read = read_vectors(path, array=array, label=label)
     if read.ignored:
         note(f"{path}: not read as coordinates: {', '.join(read.ignored)}")
-    return read
+    return read._replace(headings=usable(read.headings))
+
+
+def read_matching(known: Names, path: str, array: str | None, label: str | None) -> Vectors:
+    """Read vectors with their columns in the order of the `known` ones."""
+    read = read_noting(path, array, label)
+    if share_no_name(known, read.headings):
+        note(f"{path}: no heading is among those that were indexed, so columns go by position")
+    with naming(path):
+        return read._replace(rows=in_order_of(known, read.headings, read.rows))

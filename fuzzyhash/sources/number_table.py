@@ -16,6 +16,7 @@ LABEL_NAMES = {"label", "labels", "class", "target", "category"}
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")  # sample_id, userId
 _SUMMARIES = {"total", "totals", "grand total", "subtotal"}
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_MOST_CELLS = 100_000  # well over the longest vector, even if its decimal commas split it
 _SAMPLE = 50  # rows that show the table's shape
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -27,11 +28,16 @@ class Vectors(NamedTuple):
     rows: NDArray[Any]  # 2-D, of real numbers
     labels: NDArray[Any] | None = None
     ignored: tuple[str, ...] = ()  # columns that are neither coordinates nor labels
-    headings: tuple[str, ...] = ()  # of the coordinates, in lower case, if each has its own
+    headings: tuple[str, ...] = ()  # of the coordinates, if they have any
 
 
 def read_table(text: str, label: str | None) -> Vectors:
     lines = text.removeprefix("\ufeff").splitlines(keepends=True)
+    for number, text_line in enumerate(lines, 1):
+        if len(text_line) > _MOST_CELLS and _cells_at_most(text_line) > _MOST_CELLS:
+            raise InputError(
+                f"line {number} has over {_MOST_CELLS:,} values: give each vector its own line"
+            )
     separator = max(
         _SEPARATORS, key=lambda each: sum(_numbers_in(cells) for _, cells in _sample(lines, each))
     )
@@ -70,12 +76,11 @@ def read_table(text: str, label: str | None) -> Vectors:
     ignored = [
         headings[i] or f"column {i + 1}" for i in range(width) if i in others and i != label_column
     ]
-    names = tuple(re.sub(r"[\s._]+", " ", headings[i].casefold()) for i in columns)
     return Vectors(
         np.array(rows),
         None if label_column is None else np.array(labels),
         tuple(ignored),
-        names if len(set(names) - {""}) == len(names) else (),
+        tuple(headings[i] for i in columns) if any(headings) else (),
     )
 
 
@@ -89,6 +94,10 @@ def column_number(name: str, headings: list[str]) -> int:
             f"it has no column {name!r}: give a heading, or a number from 1 to {len(headings)}"
         )
     return known[name.casefold()]
+
+
+def _cells_at_most(line: str) -> int:
+    return max(len(line.split(maxsplit=_MOST_CELLS)), *map(line.count, _SEPARATORS[:-1]))
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:

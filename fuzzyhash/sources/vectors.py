@@ -17,6 +17,7 @@ from fuzzyhash.sources.number_table import LABEL_NAMES, Vectors, column_number, 
 from fuzzyhash.sources.text import decode, is_text
 from fuzzyhash.sources.unpacked import unpacked
 
+LONGEST_LINE = 4_000_000  # bytes: over a hundred for each number of the longest vector
 _NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")
 
 
@@ -31,7 +32,7 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
     with naming(path), open_file(path) as stored, unpacked(stored, path) as file:
         is_numpy = file.read(6).startswith(_NUMPY_MARKS)
         file.seek(0)
-        vectors = _read_numpy(file, array, label) if is_numpy else _read_text(file.read(), label)
+        vectors = _read_numpy(file, array, label) if is_numpy else _read_text(file, label)
         if not vectors.rows.size:
             raise InputError("it holds no vectors")
     return vectors
@@ -61,10 +62,23 @@ def _read_labels(path: str) -> NDArray[Any]:
         return np.asarray(np.load(file, allow_pickle=False))
 
 
-def _read_text(data: bytes, label: str | None) -> Vectors:
-    if not is_text(data):
+def _read_text(file: BinaryIO, label: str | None) -> Vectors:
+    data = bytearray(file.read(LONGEST_LINE))
+    if not is_text(bytes(data)):
         raise InputError("it is not .npy, .npz or a table of numbers in text")
-    return read_table(decode(data), label)
+    # Each read stops where the last line would pass the limit, so nothing beyond it is ever read.
+    while (unended := _last_line_length(data)) <= LONGEST_LINE:
+        if not (more := file.read(LONGEST_LINE + 1 - unended)):
+            text = decode(bytes(data))
+            del data
+            return read_table(text, label)
+        data += more
+    raise InputError(f"it has a line of over {LONGEST_LINE:,} bytes: give each vector its own line")
+
+
+def _last_line_length(data: bytearray) -> int:
+    start = max(len(data) - LONGEST_LINE - 1, 0)
+    return len(data) - 1 - max(data.rfind(b"\n", start), data.rfind(b"\r", start), start - 1)
 
 
 def _read_numpy(file: BinaryIO, array: str | None, label: str | None) -> Vectors:

@@ -1,8 +1,9 @@
 """`VectorIndex`: queries, changes and saving, the same for every kind."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from fuzzyhash.errors import InputError, OptionError, StorageError
 from fuzzyhash.parallel import map_threads, thread_count
 from fuzzyhash.vectors import storage
 from fuzzyhash.vectors.changes import Changes, new_ids
+from fuzzyhash.vectors.columns import Names, names_of, usable
 from fuzzyhash.vectors.kind import Kind, Parts
 from fuzzyhash.vectors.kinds import make_kind
 from fuzzyhash.vectors.linear import LEAST_BATCH, Block, blocks_of, nearest_exactly
@@ -37,8 +39,27 @@ class Pairs(NamedTuple):
     distances: Floats
 
 
+@dataclass(slots=True)
+class _Snapshot:
+    """What a query reads. A change makes a new one, so that queries need no lock.
+
+    Only marks of removal, and the searcher's added rows, may run ahead of it.
+    """
+
+    kind: Kind
+    searcher: Searcher
+    tuning: Tuning
+    count: int
+    added: Block
+    removed: NDArray[np.bool_] | None
+
+    def blocks(self) -> Iterator[Block]:
+        yield from blocks_of(self.searcher.parts["rows"], self.searcher.parts["ids"], self.removed)
+        yield from blocks_of(*self.added, self.removed)
+
+
 class VectorIndex:
-    """Made by `build` or `load`. Threads may query it at once; a change needs it to itself."""
+    """Made by `build` or `load`. Threads may share it: changes take turns, and queries go on."""
 
     def __init__(
         self,
@@ -49,14 +70,24 @@ class VectorIndex:
         tuning: Tuning,
         changes: Changes,
     ) -> None:
-        self._space, self._recipe, self._kind, self._searcher = space, recipe, kind, searcher
+        self._space, self._recipe, self._changes = space, recipe, changes
         self._cosine = space.metric == "cosine"
-        self.tuning = tuning
-        self._note(changes)
+        self._changing = threading.RLock()
+        self._removing = False
+        self._publish(kind, searcher, tuning)
 
     @property
     def kind(self) -> str:
-        return self._kind.name
+        return self._now.kind.name
+
+    @property
+    def tuning(self) -> Tuning:
+        return self._now.tuning
+
+    @property
+    def columns(self) -> Names:
+        """The names of the coordinates, if they were given any."""
+        return self._space.columns
 
     @property
     def metric(self) -> str:
@@ -72,13 +103,15 @@ class VectorIndex:
         return self.tuning.recall
 
     def __len__(self) -> int:
-        return self._count
+        return self._now.count
 
     def __repr__(self) -> str:
         return f"<VectorIndex: {self.kind}, {len(self):,} × {self.dimension}, {self.metric}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, self._state()
+        with self._changing:
+            settings, arrays = self._state()
+            return _restore, (settings, arrays | {"removed": arrays["removed"].copy()})
 
     def query(
         self,
@@ -96,12 +129,22 @@ class VectorIndex:
         """
         if type(k) is not int or not 0 < k <= MAX_EFFORT:
             k = checked_effort("k", k)
-        if k > self._count:
-            k = self._count
-        tuned_probes, tuned_rerank = self.tuning.effort(k)
-        probes = tuned_probes if probes is None else checked_effort("probes", probes)
-        rerank = tuned_rerank if rerank is None else checked_effort("rerank", rerank)
-        return self._nearest(self._space.rows(queries), k, _INFINITY, probes, rerank, threads)
+        now = self._now
+        most = k if k <= now.count else now.count
+        tuned_probes, tuned_rerank = now.tuning.effort(most)
+        found = self._nearest(
+            now,
+            self._space.rows(queries),
+            most,
+            _INFINITY,
+            tuned_probes if probes is None else checked_effort("probes", probes),
+            tuned_rerank if rerank is None else checked_effort("rerank", rerank),
+            threads,
+        )
+        if (self._removing or now is not self._now) and (most < k or (found[1] < 0).any()):
+            with self._changing:  # the number of neighbours changed during the search
+                return self.query(queries, k, probes=probes, rerank=rerank, threads=threads)
+        return found
 
     def query_radius(
         self, queries: ArrayLike, radius: float, *, threads: int | None = None
@@ -115,7 +158,7 @@ class VectorIndex:
         """Every two vectors of the index that lie within `radius` of each other."""
         radius = _checked_radius(radius)
         found = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
-        for rows, ids in self._blocks():
+        for rows, ids in self._now.blocks():
             distances, others = zip(*self._within(rows, radius, threads), strict=True)
             a, b = np.repeat(ids.astype(np.int64), list(map(len, others))), np.concatenate(others)
             apart = a != b
@@ -131,81 +174,93 @@ class VectorIndex:
 
         They are found at once, by an exact scan, until there are enough to call for `rebuild`.
         """
-        ids = self._changes.add(np.atleast_2d(self._space.rows(vectors)))
-        self._settle()
+        rows = np.atleast_2d(self._space.rows(vectors))
+        with self._changing:
+            ids = self._changes.add(rows)
+            self._settle()
         return ids
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove one id or many; if one of them is not in the index, none."""
-        self._changes.remove(ids)
-        self._settle()
+        with self._changing:
+            self._removing = True
+            try:
+                self._changes.remove(ids)
+                self._settle()
+            finally:
+                self._removing = False
 
     def rebuild(self) -> None:
         """Lay out and tune the live vectors afresh. Ids stay as they are."""
-        if not self._count:
-            return
-        rows, ids = map(np.concatenate, zip(*self._blocks(), strict=True))
-        order = ids.argsort()
-        self._kind, self._searcher, self.tuning = self._recipe.follow(
-            rows[order], ids[order], self._space
-        )
-        self._note(Changes.none(self.dimension, self._changes.removed))
+        with self._changing:
+            if not len(self):
+                return
+            rows, ids = map(np.concatenate, zip(*self._now.blocks(), strict=True))
+            order = ids.argsort()
+            built = self._recipe.follow(rows[order], ids[order], self._space)
+            self._changes = Changes.none(self.dimension, self._changes.removed)
+            self._publish(*built)
 
     def tune(self, recall: float, *, k: int = 10) -> Tuning:
         """Aim at another recall or k without building again."""
-        self._recipe = replace(self._recipe, recall=recall, k=k, probes=None, rerank=None)
-        self._searcher.set_changes(self._changes.added[:0], self._changes.added_ids[:0], None)
-        try:
-            self.tuning = self._recipe.tuning_for(self._kind, self._searcher)
-        finally:
-            self._note(self._changes)
-        return self.tuning
+        with self._changing:
+            self._recipe = replace(self._recipe, recall=recall, k=k, probes=None, rerank=None)
+            kind, searcher = self._now.kind, self._now.searcher
+            self._publish(
+                kind, searcher, self._recipe.tuning_for(kind, kind.searcher(searcher.parts))
+            )
+            return self.tuning
 
     def save(self, path: storage.FilePath) -> None:
         """Write one file, which takes the place of `path` only when it is whole."""
-        storage.write(path, *self._state())
+        with self._changing:
+            storage.write(path, *self._state())
 
     def _state(self) -> tuple[dict[str, Any], Parts]:
         settings = {
             "kind": self.kind,
             "metric": self.metric,
+            "columns": self.columns,
             "recipe": asdict(self._recipe),
             "tuning": self.tuning._asdict(),
         }
         origin = {} if self._space.origin is None else {"origin": self._space.origin}
-        return settings, self._searcher.parts | self._changes.arrays() | origin
+        return settings, self._now.searcher.parts | self._changes.arrays() | origin
 
-    def _note(self, changes: Changes) -> None:
-        self._changes = changes
-        self._count = changes.live
-        stored = len(self._searcher.parts["ids"]) + len(changes.added)
-        self._removed = changes.removed if self._count < stored else None
-        self._searcher.set_changes(changes.added, changes.added_ids, self._removed)
+    def _publish(self, kind: Kind, searcher: Searcher, tuning: Tuning) -> None:
+        changes = self._changes
+        added = changes.added, changes.added_ids
+        stored = len(searcher.parts["ids"]) + len(changes.added)
+        removed = changes.removed if changes.live < stored else None
+        searcher.set_changes(*added, removed)
+        self._now = _Snapshot(kind, searcher, tuning, changes.live, added, removed)
 
     def _settle(self) -> None:
-        self._note(self._changes)
-        laid_out, added = len(self._searcher.parts["ids"]), len(self._changes.added)
-        gone = laid_out + added - self._count
+        now = self._now
+        self._publish(now.kind, now.searcher, now.tuning)
+        laid_out, added = len(now.searcher.parts["ids"]), len(self._changes.added)
+        gone = laid_out + added - self._changes.live
         if added > max(256, laid_out // 32) or gone > max(256, laid_out // 4):
             self.rebuild()
 
-    def _blocks(self) -> Iterator[Block]:
-        yield from blocks_of(
-            self._searcher.parts["rows"], self._searcher.parts["ids"], self._removed
-        )
-        yield from blocks_of(self._changes.added, self._changes.added_ids, self._removed)
-
     def _nearest(
-        self, rows: Floats, k: int, limit: float, probes: int, rerank: int, threads: int | None
+        self,
+        now: _Snapshot,
+        rows: Floats,
+        k: int,
+        limit: float,
+        probes: int,
+        rerank: int,
+        threads: int | None,
     ) -> Neighbours:
-        search = self._searcher.search
+        search = now.searcher.search
         if rows.ndim == 1 or len(rows) < LEAST_BATCH or not k:
             if threads not in (None, 1):
                 thread_count(threads)
             return search(rows, k, limit, probes, rerank, self._cosine)[:2]
         share = -(-len(rows) // thread_count(threads))
-        if self.kind == "linear":
-            squared, ids = nearest_exactly(rows, self._blocks(), k, limit)
+        if now.kind.name == "linear":
+            squared, ids = nearest_exactly(rows, now.blocks(), k, limit)
             return self._space.distances(squared), ids
         step = max(min(share, _PIECE // self.dimension), LEAST_BATCH)
 
@@ -222,16 +277,19 @@ class VectorIndex:
         self, rows: Floats, radius: float, threads: int | None, k: int = 16
     ) -> list[Neighbours]:
         """The k nearest within the radius, asked again with a larger k wherever all k were."""
-        k = min(k, self._count)
+        now = self._now
+        k = min(k, now.count)
         limit = min(self._space.squared(radius) * (1 + 1e-5) + 1e-37, 1e38)
         step = max(_RADIUS_SLOTS // max(k, 1), 1)
         results: list[Neighbours] = []
         for start in range(0, len(rows), step):
             piece = rows[start : start + step]
-            distances, ids = self._nearest(piece, k, limit, *self.tuning.effort(k), threads)
+            distances, ids = self._nearest(now, piece, k, limit, *now.tuning.effort(k), threads)
             counts = ((ids >= 0) & (distances <= np.float32(radius))).sum(axis=1)
-            full = (counts == k) & (k < self._count)
-            longer = iter(self._within(piece[full], radius, threads, 8 * k) if full.any() else ())
+            full = (counts == k) & (k < len(self))
+            longer = iter(
+                self._within(piece[full], radius, threads, max(8 * k, 1)) if full.any() else ()
+            )
             results += [
                 next(longer) if full[i] else (distances[i, :count].copy(), ids[i, :count].copy())
                 for i, count in enumerate(counts.tolist())
@@ -255,16 +313,19 @@ def build(
     probes: int | None = None,
     rerank: int | None = None,
     seed: int = 0,
+    columns: Iterable[str] | None = None,
     **options: Any,
 ) -> VectorIndex:
     """Index a copy of the rows of `vectors`, whose ids are their row numbers.
 
     An approximate kind tunes itself to find the share `recall` of the true `k` nearest, unless
     `probes` or `rerank` is given. `options` are the kind's own; docs/vectors.md lists them.
+    `columns` names the coordinates, as a data frame does by itself.
     """
     recipe = Recipe(kind, options, recall, k, probes, rerank, seed)
     given = as_numbers(vectors)
     space = Space.around(given, metric)
+    space = replace(space, columns=names_of(vectors) if columns is None else usable(columns))
     built = recipe.follow(space.rows(given), new_ids(0, len(given)), space)
     return VectorIndex(
         space, recipe, *built, Changes.none(space.dimension, np.zeros(len(given), bool))
@@ -282,7 +343,8 @@ def load(path: storage.FilePath) -> VectorIndex:
 def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
     parts = dict(arrays)
     changes = Changes(*(parts.pop(name) for name in Changes.ARRAYS))
-    space = Space(settings["metric"], parts["rows"].shape[1], parts.pop("origin", None))
+    columns = usable(settings.get("columns", ()))  # format 1 has none
+    space = Space(settings["metric"], parts["rows"].shape[1], parts.pop("origin", None), columns)
     recipe = Recipe(**settings["recipe"])
     kind = make_kind(settings["kind"], recipe.options)
     searcher = kind.searcher(parts)

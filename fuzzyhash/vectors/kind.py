@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from fuzzyhash.buckets.array import ArrayStore
 from fuzzyhash.errors import whole_number
@@ -19,25 +20,44 @@ Parts = dict[str, NDArray[Any]]
 TRIAL_ROWS = 400
 
 
+def first_copies(rows: NDArray[Any]) -> NDArray[np.intp]:
+    """For each row, the number of the first row that equals it."""
+    hashes = np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, len(rows))
+    ordered = np.sort(hashes)
+    if (ordered[1:] != ordered[:-1]).all():  # as is usual, and several times quicker to tell
+        return np.arange(len(rows))
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[groups]
+
+
 class Training:
-    """The rows to arrange. A few are kept out of all learning, to stand for unseen queries."""
+    """The rows to arrange. A few are kept out of all learning, to stand for unseen queries.
+
+    Equal rows count as one, or many copies of a row would decide what is learned and measured.
+    """
 
     def __init__(self, rows: Floats, space: Space, seed: int) -> None:
         self.rows, self.space = rows, space
         self.random = np.random.default_rng(seed)
 
     @cached_property
-    def _shuffled(self) -> NDArray[np.intp]:
-        return self.random.permutation(len(self.rows))
+    def _firsts(self) -> NDArray[np.intp]:
+        return first_copies(self.rows)
+
+    @cached_property
+    def _held_out_and_rest(self) -> list[NDArray[np.intp]]:
+        distinct = np.flatnonzero(self._firsts == np.arange(len(self.rows)))
+        return np.split(self.random.permutation(distinct), [min(TRIAL_ROWS, len(distinct) // 3)])
 
     @property
     def trials(self) -> NDArray[np.intp]:
-        return self._shuffled[: min(TRIAL_ROWS, len(self.rows) // 3)]
+        """The numbers of the rows that are held out, with all their copies."""
+        return np.flatnonzero(np.isin(self._firsts, self._held_out_and_rest[0]))
 
     @property
     def lessons(self) -> NDArray[np.intp]:
         """The numbers of the rows to learn from, in random order."""
-        return self._shuffled[len(self.trials) :]
+        return self._held_out_and_rest[1]
 
     @cached_property
     def sketch(self) -> Sketch:

@@ -43,9 +43,8 @@ def blocks_of(
 ) -> Iterator[Block]:
     for start in range(0, len(rows), _TILE):
         block, block_ids = rows[start : start + _TILE], ids[start : start + _TILE]
-        if removed is not None:
-            live = ~removed[block_ids]
-            block, block_ids = block[live], block_ids[live]
+        if removed is not None and (gone := removed[block_ids]).any():
+            block, block_ids = block[~gone], block_ids[~gone]
         if len(block):
             yield block.astype(np.float32, copy=False), block_ids
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
+from fuzzyhash.vectors.columns import Names, in_order_of, names_of
 from fuzzyhash.vectors.scan import first_beyond
 
 Floats = NDArray[np.float32]
@@ -48,12 +49,15 @@ class Space:
     metric: str
     dimension: int
     origin: NDArray[np.float64] | None = None
+    columns: Names = ()
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS:
             raise OptionError(f"metric must be {' or '.join(METRICS)}, not {self.metric!r}")
         if not 1 <= self.dimension <= MAX_DIMENSION:
             raise InputError(f"a vector has 1 to {MAX_DIMENSION:,} numbers, not {self.dimension:,}")
+        if len(self.columns) not in (0, self.dimension):
+            raise OptionError(f"there are {len(self.columns)} names for {self.dimension} columns")
 
     @classmethod
     def around(cls, vectors: NDArray[Any], metric: str) -> "Space":
@@ -77,6 +81,8 @@ class Space:
     def rows(self, vectors: ArrayLike) -> Floats:
         """Checked, contiguous rows, or one lone vector. They may share the input's memory."""
         given = as_numbers(vectors)
+        if self.columns and given is not vectors:
+            given = in_order_of(self.columns, names_of(vectors), given)
         if not 1 <= given.ndim <= 2:
             raise InputError(f"expected one vector or rows of them, not the shape {given.shape}")
         if given.shape[-1] != self.dimension:

@@ -18,7 +18,9 @@ from fuzzyhash.errors import StorageError
 from fuzzyhash.vectors.kind import Parts
 
 MAGIC = b"fuzzyhash-vectors\0\0\0"
-VERSION = 1
+VERSION = 2
+# Windows refuses to replace a file while any process has it mapped.
+MAPS_FILES = os.name != "nt"
 
 _PREFIX = struct.Struct("<20sIQ")  # magic, version, length of the header
 _ALIGNMENT = 64
@@ -59,16 +61,15 @@ def read(path: FilePath) -> tuple[dict[str, Any], Parts]:
         os.stat(path)
         if not is_index(path):
             raise StorageError(f"{name} is not a vector index: make one with `fuzzyhash knn build`")
-        with open(path, "rb") as file:
-            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        data = _contents(path)
     except OSError as error:
         raise StorageError(f"cannot read {name}: {error.strerror}") from None
     if len(data) < _PREFIX.size + _CHECKSUM:
         raise ValueError("it was cut short")
     _, version, header_size = _PREFIX.unpack_from(data)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise StorageError(
-            f"{name} has format {version}, and this fuzzyhash reads {VERSION}: upgrade it"
+            f"{name} has format {version}, and this fuzzyhash reads up to {VERSION}: upgrade it"
         )
     if xxh3_64(data[:-_CHECKSUM]).digest() != data[-_CHECKSUM:]:
         raise ValueError("it was cut short or overwritten")
@@ -83,3 +84,10 @@ def read(path: FilePath) -> tuple[dict[str, Any], Parts]:
         arrays[part] = np.frombuffer(data, dtype, prod(shape), position).reshape(shape)
         position += arrays[part].nbytes
     return header["settings"], arrays
+
+
+def _contents(path: FilePath) -> memoryview:
+    with open(path, "rb") as file:
+        if MAPS_FILES:
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        return memoryview(file.read())

@@ -1,16 +1,22 @@
 """Find the least work at which an approximate index reaches a recall.
 
-The trial queries are stored rows that took no part in learning, each with itself struck from its
-results. Two knobs are raised from their least values, each time the one that buys recall cheapest.
+The trial queries are stored rows that took no part in learning. They and their copies are hidden
+from the trial searches, so that they fare as unseen queries will. Two knobs are raised from their
+least values, each time the one that buys recall cheapest.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fuzzyhash.vectors.kind import first_copies
 from fuzzyhash.vectors.linear import blocks_of, nearest_exactly
 from fuzzyhash.vectors.searcher import Searcher
+from fuzzyhash.vectors.space import Floats
 
 
 class Tuning(NamedTuple):
@@ -36,19 +42,20 @@ class _Trial(NamedTuple):
 
 
 class _Trials:
-    def __init__(self, searcher: Searcher, k: int) -> None:
+    def __init__(
+        self, searcher: Searcher, queries: Floats, hidden: NDArray[np.bool_], k: int
+    ) -> None:
         rows, ids = searcher.parts["rows"], searcher.parts["ids"]
-        self.searcher, self.k = searcher, k
-        self.queries = rows[searcher.parts["trials"]].astype(np.float32)
-        self.wanted = min(k + 1, len(rows))
-        squared, _ = nearest_exactly(self.queries, blocks_of(rows, ids), self.wanted)
+        self.searcher, self.queries, self.k = searcher, queries, k
+        self.wanted = min(k, len(rows) - len(searcher.parts["trials"]))
+        squared, _ = nearest_exactly(queries, blocks_of(rows, ids, hidden), self.wanted)
         self.reach = np.sqrt(squared[:, -1:]) * (1 + 1e-6)  # a tie with the k-th counts as found
 
     def run(self, probes: int, rerank: int) -> _Trial:
         distances, _, total = self.searcher.search(
             self.queries, self.wanted, np.inf, probes, rerank, False
         )
-        recalls = (distances[:, 1:] <= self.reach).mean(axis=1)
+        recalls = (distances <= self.reach).mean(axis=1)
         recall, scanned = float(recalls.mean()), total / len(recalls)
         parts = self.searcher.parts
         cost = (scanned + 8 * probes) * parts["codes"][0].nbytes + rerank * (
@@ -59,10 +66,30 @@ class _Trials:
 
 
 def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
-    count, buckets = len(searcher.parts["rows"]), searcher.buckets
-    if recall == 1 or len(searcher.parts["trials"]) < 30:  # too few to measure on, or to matter
-        return Tuning(k, buckets, count, 1.0, float(count))
-    trials = _Trials(searcher, k)
+    """`searcher` has no changes, and nothing else is using it."""
+    rows = searcher.parts["rows"]
+    held_out = rows[searcher.parts["trials"]]
+    queries = held_out[np.unique(first_copies(held_out))].astype(np.float32)
+    if recall == 1 or len(queries) < 30:  # too few to measure on, or to matter
+        return Tuning(k, searcher.buckets, len(rows), 1.0, float(len(rows)))
+    with _hiding_trials(searcher) as hidden:
+        trials = _Trials(searcher, queries, hidden, k)
+        return _eased(trials, _raised(trials, recall), recall).tuning
+
+
+@contextmanager
+def _hiding_trials(searcher: Searcher) -> Iterator[NDArray[np.bool_]]:
+    ids = searcher.parts["ids"]
+    hidden = np.zeros(int(ids.max()) + 1, bool)
+    hidden[ids[searcher.parts["trials"]]] = True
+    nothing_added = np.empty(0, np.float32), ids[:0]
+    searcher.set_changes(*nothing_added, hidden)
+    yield hidden
+    searcher.set_changes(*nothing_added, None)
+
+
+def _raised(trials: _Trials, recall: float) -> _Trial:
+    k, count, buckets = trials.k, len(trials.searcher.parts["rows"]), trials.searcher.buckets
     now = trials.run(min(2, buckets), min(k + k // 2 + 2, count))
     while now.assured < recall and (now.tuning.probes < buckets or now.tuning.rerank < count):
         growth = min(max(((1 - now.assured) / (1 - recall)) ** 0.6, 1.2), 2)
@@ -71,7 +98,7 @@ def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
         steps = trials.run(probes, now.tuning.rerank), trials.run(now.tuning.probes, rerank)
         gains = [(step.assured - now.assured) / max(step.cost - now.cost, 1) for step in steps]
         now = steps[gains[1] > gains[0]] if max(gains) > 0 else trials.run(probes, rerank)
-    return _eased(trials, now, recall).tuning
+    return now
 
 
 def _eased(trials: _Trials, now: _Trial, recall: float) -> _Trial:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fuzzyhash import InputError
-from fuzzyhash.sources.vectors import read_vectors
+from fuzzyhash.sources.vectors import LONGEST_LINE, read_vectors
 
 ROWS = [[0.5, -1.25, 3], [4, 5.5, 600]]
 
@@ -84,3 +84,16 @@ def test_a_compressed_table_is_read(tmp_path):
     assert read(tmp_path, packed).rows.tolist() == ROWS
     with pytest.raises(InputError, match="damaged gzip"):
         read(tmp_path, packed[:-12])
+
+
+def test_overlong_lines_are_refused_before_they_are_parsed(tmp_path):
+    with pytest.raises(InputError, match="a line of over 4,000,000 bytes"):
+        read(tmp_path, "1,2\n" + "1," * LONGEST_LINE)
+    with pytest.raises(InputError, match="line 1 has over 100,000 values"):
+        read(tmp_path, "1 " * 200_000)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_a_file_may_be_longer_than_the_longest_line(tmp_path, monkeypatch, end):
+    monkeypatch.setattr("fuzzyhash.sources.vectors.LONGEST_LINE", 11)
+    assert read(tmp_path, f"0.5,-1.25,3{end}4,5.5,600{end}" * 9).rows.tolist() == ROWS * 9

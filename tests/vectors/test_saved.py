@@ -25,6 +25,12 @@ def test_format_1_opens(kind):
     )
 
 
+def test_format_2_opens():
+    index = vectors.load(FORMATS / "vectors-2.index")
+    assert (index.kind, index.columns) == ("ivf", ("x", "y", "z"))
+    assert index.query(POINTS, 1)[1].ravel().tolist() == list(range(100))
+
+
 def test_damage_is_an_error(tmp_path):
     path = tmp_path / "index"
     whole = (FORMATS / "vectors-1" / "ivf.index").read_bytes()
@@ -53,7 +59,9 @@ def test_arrays_that_disagree_are_refused_despite_a_right_checksum(kind, tmp_pat
         vectors.load(tmp_path / "index")
 
 
-def test_saving_over_an_open_index_leaves_it_whole(tmp_path):
+@pytest.mark.parametrize("mapped", sorted({False, storage.MAPS_FILES}))
+def test_saving_over_an_open_index_leaves_it_whole(tmp_path, monkeypatch, mapped):
+    monkeypatch.setattr(storage, "MAPS_FILES", mapped)
     vectors.build(POINTS).save(tmp_path / "index")
     opened = vectors.load(tmp_path / "index")
     vectors.build(POINTS[:3]).save(tmp_path / "index")

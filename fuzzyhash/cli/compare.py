@@ -4,17 +4,20 @@ import filecmp
 import os
 import sys
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import click
 
-from fuzzyhash.cli.options import format_option, method_option, shingle_option
+from fuzzyhash.cli.options import format_option, length_option, method_option, shingle_option
 from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE, printable
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
 from fuzzyhash.sources.digest import digest_file
 from fuzzyhash.sources.walk import STANDARD_INPUT
+
+if TYPE_CHECKING:
+    from fuzzyhash.digests.tlsh import Tlsh
 
 STATUSES = {"identical": DONE, "similar": DONE, "different": NO_MATCH, "unknown": TOO_LITTLE}
 
@@ -46,6 +49,7 @@ class Finding(NamedTuple):
     help="The least similarity, up to 1, that counts as similar.  [default: each method's own]",
 )
 @shingle_option
+@length_option
 @click.option("--diff", is_flag=True, help="Also show the words in which two files differ.")
 @format_option("table", "json")
 def command(
@@ -54,6 +58,7 @@ def command(
     method: str | None,
     threshold: float | None,
     shingle: str | None,
+    length: bool,
     diff: bool,
     output_format: str,
 ) -> int:
@@ -75,8 +80,10 @@ def command(
         if diff and (output_format == "json" or any(isinstance(s.source, Digest) for s in sides)):
             raise OptionError("--diff needs two files, and cannot be used with --format json")
         plans = _plans(sides, method, shingle)
+        if not length and "tlsh" not in plans:
+            raise OptionError("--no-length is for TLSH only")
         identical = _identical(*(side.source for side in sides))
-        findings = [_judge(sides, *plan, threshold, identical) for plan in plans.items()]
+        findings = [_judge(sides, *plan, threshold, identical, length) for plan in plans.items()]
         if output_format == "json":
             _print_json(a, b, findings)
         else:
@@ -149,6 +156,7 @@ def _judge(
     options: dict[str, Any],
     threshold: float | None,
     identical: bool,
+    length: bool,
 ) -> Finding:
     threshold = threshold or scheme_for(method, str, {}).threshold
     try:
@@ -158,9 +166,12 @@ def _judge(
         return Finding(method, threshold, verdict, reason=str(error))
     if a.settings != b.settings:
         return Finding(method, threshold, "different", reason="one is text and the other binary")
-    similarity = a.compare(b)
+    similarity, distance = a.compare(b), a.distance(b)
+    if not length and method == "tlsh":
+        distance = cast("Tlsh", a).distance(b, length=False)
+        similarity = a.scheme.similarity_of(distance)
     verdict = "identical" if identical else "similar" if similarity >= threshold else "different"
-    return Finding(method, threshold, verdict, similarity, a.distance(b))
+    return Finding(method, threshold, verdict, similarity, distance)
 
 
 def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:

@@ -11,6 +11,7 @@ import click
 from fuzzyhash.cli.options import (
     database_argument,
     format_option,
+    length_option,
     method_option,
     paths_argument,
     shingle_option,
@@ -138,6 +139,7 @@ def add(
 @list_option
 @limit_options
 @click.option("--top", type=int, metavar="K", help="At most K matches; alone, the K nearest.")
+@length_option
 @walk_options
 @format_option("table", "json", "csv")
 @threads_option
@@ -149,6 +151,7 @@ def query(
     threshold: float | None,
     max_distance: float | None,
     top: int | None,
+    length: bool,
     output_format: str,
     threads: int | None,
     **filters: Any,
@@ -186,6 +189,7 @@ def query(
             threshold=threshold,
             max_distance=max_distance,
             top=top,
+            length=length,
         )
     queries = [(name, matches) for (name, _), matches in zip(sought, answers, strict=True)]
     if output_format == "json":

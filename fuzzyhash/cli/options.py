@@ -13,13 +13,21 @@ Decorator = Callable[[Any], Any]
 database_argument = click.argument("database", metavar="DB")
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 threads_option = click.option(
-    "--threads", type=int, metavar="N", help="Threads to use.  [default: every core]"
+    "--threads", type=int, metavar="N", help="Threads to use.  [default: every usable core]"
 )
 shingle_option = click.option(
     "--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N."
 )
 size_option = click.option(
     "--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits."
+)
+length_option = click.option(
+    "--no-length",
+    "length",
+    is_flag=True,
+    flag_value=False,
+    default=True,
+    help="TLSH: leave the length out of the distance, as tlsh -xlen does.",
 )
 
 

@@ -39,6 +39,15 @@ def scheme_for(method: str, input_type: type, options: dict[str, Any]) -> Scheme
         raise OptionError(f"{method} does not take these options: {given}") from None
 
 
+def without_length(method: str) -> Scheme:
+    """The scheme that measures a method's digests as if their inputs were equally long."""
+    if method != "tlsh":
+        raise OptionError(f"only TLSH's distance can leave out the length, and this is {method}")
+    from fuzzyhash.digests.tlsh import WITHOUT_LENGTH
+
+    return WITHOUT_LENGTH
+
+
 def parse(text: str) -> Digest:
     """Read a digest of any method from the form that `str(digest)` gives."""
     if not isinstance(text, str):

@@ -210,6 +210,14 @@ def _distance(first: cython.p_const_uchar, second: cython.p_const_uchar) -> cyth
     )
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _distance_without_length(a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.int:
+    return _distance(a, b) - _LENGTH_COSTS[(a[1] - b[1]) & 255]
+
+
 @cython.cclass
 class TlshScheme(Scheme):
     def __init__(self) -> None:
@@ -323,6 +331,33 @@ class TlshScheme(Scheme):
         return self.from_bytes(self.to_bytes(packed))
 
 
+@cython.final
+@cython.cclass
+class SchemeWithoutLength(TlshScheme):
+    """Measures the same digests as the reference's `-xlen` does."""
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
+        return _distance_without_length(a, b)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def distances(
+        self,
+        a: cython.p_const_uchar,
+        rows: cython.p_const_uchar,
+        count: cython.Py_ssize_t,
+        bound: cython.double,
+        out: cython.p_double,
+    ) -> cython.void:
+        i: cython.Py_ssize_t
+        for i in range(count):
+            out[i] = _distance_without_length(a, rows + i * cython.sizeof(PackedTlsh))
+
+
 @cython.cfunc
 @cython.exceptval(check=False)
 def _spread(byte: cython.uint) -> cython.uint:
@@ -361,11 +396,11 @@ class Tlsh(Digest):
         """The TLSH distance. With `length=False`, a difference in length costs nothing."""
         ours: cython.p_const_uchar = self.packed
         theirs: cython.p_const_uchar = self.packed_of(other)
-        apart: cython.int = _distance(ours, theirs)
-        return apart if length else apart - length_distance(ours[1], theirs[1])
+        return _distance(ours, theirs) if length else _distance_without_length(ours, theirs)
 
 
 _SCHEME = cython.declare(Scheme, TlshScheme())
+WITHOUT_LENGTH = SchemeWithoutLength()
 
 
 def scheme(input_type: object) -> Scheme:

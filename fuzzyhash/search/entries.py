@@ -36,13 +36,13 @@ class Request(NamedTuple):
     """The settings that a caller named. The rest come from the file, or else are the defaults."""
 
     method: str | None
-    limit: dict[str, float]  # a threshold or a max_distance, or neither
+    limit: dict[str, Any]  # a threshold or a max_distance, or neither
     options: dict[str, Any]
 
 
 class Setup(NamedTuple):
     intake: Intake
-    limit: dict[str, float]
+    limit: dict[str, Any]
     keys: Keys
 
     @classmethod

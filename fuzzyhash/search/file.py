@@ -130,7 +130,11 @@ class FileEntries:
     def stamps(self) -> dict[Any, bytes]:
         with self._database.reading() as connection:
             rows = connection.execute("SELECT id, stamp FROM entries WHERE typeof(stamp) = 'blob'")
-            return {_loaded(id): stamp for id, stamp in rows}
+            stamps = {_loaded(id): stamp for id, stamp in rows}
+        for id, stamp in stamps.items():
+            if b"\0" in stamp:
+                raise self._database.damaged(f"the path of {id!r} holds a NUL; remove that entry")
+        return stamps
 
     def snapshot(self) -> Batch:
         kinds, digests = bytearray(), bytearray()

@@ -33,6 +33,7 @@ cdef struct Rows:
 cdef class Limit:
     cdef readonly double threshold, max_distance
     cdef readonly Py_ssize_t top
+    cdef Scheme measure
 
 
 @cython.final

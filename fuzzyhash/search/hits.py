@@ -27,10 +27,17 @@ _Match = cython.declare(type, matches.Match)
 @cython.final
 @cython.cclass
 class Limit:
-    """Which rows a search accepts. With no arguments, all."""
+    """Which rows a search accepts. With no arguments, all.
+
+    `measure` is a scheme to take distances by, in place of the one that the rows have.
+    """
 
     def __init__(
-        self, threshold: object = None, max_distance: object = None, top: object = None
+        self,
+        threshold: object = None,
+        max_distance: object = None,
+        top: object = None,
+        measure: Scheme | None = None,
     ) -> None:
         if threshold is not None and max_distance is not None:
             raise OptionError("give a threshold or a maximum distance, not both")
@@ -41,6 +48,7 @@ class Limit:
         self.threshold = -INFINITY if threshold is None else share("threshold", threshold)
         self.max_distance = INFINITY if max_distance is None else max_distance
         self.top = ALL if top is None else min(whole_number("top", top, 1), ALL)
+        self.measure = measure
 
     def accepts(self, distance: cython.double, similarity: cython.double) -> bool:
         return distance <= self.max_distance and similarity >= self.threshold
@@ -63,6 +71,9 @@ class Hits:
     """The results of one search after another: `begin`, then `check` or `scan`, then `rank`."""
 
     def __cinit__(self, scheme: Scheme, limit: Limit):
+        if limit.measure is not None:
+            scheme.require(limit.measure)
+            scheme = limit.measure
         self.scheme = scheme
         self.limit = limit
         self.reach = limit.max_distance

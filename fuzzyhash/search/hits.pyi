@@ -13,7 +13,11 @@ class Limit:
     max_distance: float
     top: int
     def __init__(
-        self, threshold: float | None = None, max_distance: float | None = None, top: Any = None
+        self,
+        threshold: float | None = None,
+        max_distance: float | None = None,
+        top: Any = None,
+        measure: Scheme | None = None,
     ) -> None: ...
     def accepts(self, distance: float, similarity: float) -> bool: ...
 

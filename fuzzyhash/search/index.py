@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from fuzzyhash.digests.digest import Digest
+from fuzzyhash.digests.methods import without_length
 from fuzzyhash.errors import InputTypeError, NoDigestError
+from fuzzyhash.features.shingle import is_table, refusal
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.parallel import thread_count
 from fuzzyhash.progress import Progress, no_progress
@@ -127,6 +129,8 @@ class Index:
         """Return those of `ids` that were there."""
         if isinstance(ids, (str, bytes)):
             raise InputTypeError("expected a list of ids; for one, call remove(id)")
+        if is_table(ids):
+            raise refusal(ids, "a list of ids")
         return self._open().remove(list(ids))
 
     def remove_files(self, paths: Iterable[str | os.PathLike[str]]) -> list[Any]:
@@ -143,16 +147,18 @@ class Index:
         threshold: float | None = None,
         max_distance: float | None = None,
         top: int | None = None,
+        length: bool = True,
     ) -> list[Match]:
         """The entries that match, best first. `top` alone gives the nearest, however far they are.
 
-        Data that has no digest matches nothing.
+        Data that has no digest matches nothing. `length=False` leaves the length out of TLSH's
+        distance.
         """
         entries = self._entries
         if entries is None:
             entries = self._open()
-        usual = threshold is None and max_distance is None and top is None
-        limit = self._usual_limit if usual else self._limits[threshold, max_distance, top]
+        usual = threshold is None and max_distance is None and top is None and length
+        limit = self._usual_limit if usual else self._limits[threshold, max_distance, top, length]
         try:
             return entries.query(data, limit)
         except NoDigestError:
@@ -165,12 +171,13 @@ class Index:
         threshold: float | None = None,
         max_distance: float | None = None,
         top: int | None = None,
+        length: bool = True,
         threads: int | None = None,
     ) -> list[list[Match]]:
         """What `query` gives for each input, or for each row of the result of `digest_many`."""
         threads = thread_count(threads)
         entries = self._open()
-        limit = self._limits[threshold, max_distance, top]
+        limit = self._limits[threshold, max_distance, top, length]
         answers = []
         for batch in self._setup.intake.batches(items, entries.batch_size, threads):
             answers += entries.query_batch(batch, limit, threads)
@@ -188,7 +195,7 @@ class Index:
 
         threads = thread_count(threads)
         entries = self._open()
-        limit = self._limits[threshold, max_distance, None]
+        limit = self._limits[threshold, max_distance, None, True]
         held = entries.snapshot()
         hits = find_pairs(
             self._setup.intake.scheme, held.kinds, held.digests, limit, threads=threads
@@ -238,19 +245,22 @@ class Index:
                 else:
                     self._setup, entries = open_file(self.path, self._request, create)
                 self._usual_limit = Limit(**self._setup.limit)
-                self._limits = _Limits(self._usual_limit)
+                self._limits = _Limits(self._setup)
                 self._entries = entries
             return self._entries
 
 
-class _Limits(dict[tuple[Any, Any, Any], Limit]):
-    """The `Limit` of (threshold, max_distance, top), checked once and not by every query."""
+class _Limits(dict[tuple[Any, Any, Any, bool], Limit]):
+    """The `Limit` of (threshold, max_distance, top, length), checked once for all queries."""
 
-    def __init__(self, default: Limit) -> None:
-        self[None, None, None] = default
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
 
-    def __missing__(self, arguments: tuple[Any, Any, Any]) -> Limit:
-        limit = Limit(*arguments)
+    def __missing__(self, arguments: tuple[Any, Any, Any, bool]) -> Limit:
+        threshold, max_distance, top, length = arguments
+        bounds = _given(threshold=threshold, max_distance=max_distance, top=top)
+        measure = None if length else without_length(self._setup.intake.method)
+        limit = Limit(**(bounds or self._setup.limit), measure=measure)
         if len(self) < 64:
             self[arguments] = limit
         return limit

@@ -4,6 +4,7 @@ A check reads a bounded number of rows for each shingle of the message, however 
 """
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from email.message import Message
@@ -54,6 +55,7 @@ class SpamFilter:
         self._path = path
         self._file: SpamFile | None = None
         self._closed = False
+        self._opening = threading.Lock()
         if os.path.exists(path) and os.path.getsize(path):
             self._open()
 
@@ -123,7 +125,8 @@ class SpamFilter:
         return default_threshold(self.counts["ham"])
 
     def close(self) -> None:
-        self._closed = True
+        with self._opening:
+            self._closed = True
         if self._file:
             self._file.database.close()
 
@@ -134,10 +137,11 @@ class SpamFilter:
         self.close()
 
     def _open(self, *, create: bool = False) -> SpamFile:
-        if self._closed:
-            raise StorageError(f"{os.fspath(self._path)} has been closed")
-        self._file = self._file or SpamFile(self._path, create=create)
-        return self._file
+        with self._opening:
+            if self._closed:
+                raise StorageError(f"{os.fspath(self._path)} has been closed")
+            self._file = self._file or SpamFile(self._path, create=create)
+            return self._file
 
 
 def _score(file: SpamFile, shingles: list[int]) -> tuple[float, Id | None]:

@@ -29,6 +29,13 @@ from fuzzyhash.sources.walk import Skipped, walk
 @size_option
 @click.option("--seed", type=int, metavar="N", help="MinHash and SimHash: picks the hashing.")
 @format_option("list", "legacy", "json")
+@click.option(
+    "--recursive",
+    "-r",
+    is_flag=True,
+    expose_value=False,
+    help="Changes nothing: folders are always read in full.",
+)
 @walk_options
 @threads_option
 def command(

@@ -4,16 +4,18 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
 
 from fuzzyhash import __version__
-from fuzzyhash.cli.terminal import FAILED, complain
+from fuzzyhash.cli.terminal import FAILED, complain, note
 from fuzzyhash.errors import FuzzyHashError
 
 # Each is a module of this package with a `command`, imported only when it is run.
 COMMANDS = ("dedupe", "apply", "undo", "hash", "compare", "index", "spam", "knn")
+SHELL_EXPANDS_WILDCARDS = os.name != "nt"
 
 
 class LazyGroup(click.Group):
@@ -26,6 +28,16 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"fuzzyhash.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not SHELL_EXPANDS_WILDCARDS:
+            from fuzzyhash.cli.wildcards import expand_wildcards
+
+            arguments = list(expand_wildcards(arguments, command))
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             status = super().invoke(ctx)
@@ -33,6 +45,8 @@ class LazyGroup(click.Group):
         except BrokenPipeError:  # `| head`; click would exit with 1, which means "no match"
             _die_of(getattr(signal, "SIGPIPE", signal.SIGTERM))
             raise
+        except EOFError as error:  # click would take it for Ctrl-C
+            raise RuntimeError("some input ended early") from error
         return status
 
 
@@ -50,15 +64,18 @@ def fuzzyhash() -> None:
 def main() -> None:
     gc.set_threshold(50_000)  # commands make many small objects, and next to no cycles
     try:
-        status = fuzzyhash.main(prog_name="fuzzyhash", standalone_mode=False)
+        status = fuzzyhash.main(
+            prog_name="fuzzyhash", standalone_mode=False, windows_expand_args=False
+        )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = FAILED
     except (click.Abort, KeyboardInterrupt):
         _die_of(signal.SIGINT)
         raise
-    except (click.ClickException, FuzzyHashError, OSError, MemoryError) as error:
-        complain(_one_line(error))
+    except Exception as error:  # left to Python, it would exit with 1, which means "no match"
+        with suppress(Exception):  # nor may a full or closed standard error change the status
+            _report(error)
         status = FAILED
         _discard_unwritable_output()
     gc.freeze()  # or Python would look for cycles once more on its way out
@@ -71,6 +88,20 @@ def _die_of(number: signal.Signals) -> None:
     signal.raise_signal(number)
 
 
+def _report(error: Exception) -> None:
+    if isinstance(error, (click.ClickException, FuzzyHashError, OSError, MemoryError)):
+        complain(_one_line(error))
+        return
+
+    import platform
+    import traceback
+
+    complain("internal error. This is a bug: please report it with the command and the lines below")
+    note(f"fuzzyhash {__version__}, Python {platform.python_version()}, {platform.platform()}")
+    for line in "".join(traceback.format_exception(error)).splitlines():
+        note(line)
+
+
 def _one_line(error: BaseException) -> str:
     if isinstance(error, click.ClickException):
         return " ".join(error.format_message().split())
@@ -80,7 +111,8 @@ def _one_line(error: BaseException) -> str:
 
 
 def _discard_unwritable_output() -> None:
-    try:
-        sys.stdout.flush()
-    except OSError:  # or Python would fail on it again at exit, with another status
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # or Python would fail on it again at exit, with another status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

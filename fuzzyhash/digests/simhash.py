@@ -243,7 +243,7 @@ class SimHashScheme(BitsScheme):
         if self.unit != Unit.TOKENS:
             return Scheme.conform(self, item)
         if isinstance(item, Mapping):
-            return Scheme.conform(self, item.keys()) + _pack_numbers(item.values(), "weight")
+            return Scheme.conform(self, list(item)) + _pack_numbers(item.values(), "weight")
         try:
             hashes = Scheme.conform(self, item)
         except InputTypeError as error:

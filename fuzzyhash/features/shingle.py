@@ -4,6 +4,7 @@ import codecs
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fuzzyhash.errors import InputTypeError, OptionError
@@ -124,16 +125,22 @@ def is_table(item: object) -> bool:
 
 def is_listing(item: object) -> bool:
     """Whether iterating gives what `item` holds, and not its characters, keys or column names."""
-    return type(item) in (list, tuple) or (
-        isinstance(item, Iterable)
-        and not isinstance(item, (str, Mapping, *BINARY_TYPES))
-        and not is_table(item)
-        and not hasattr(type(item), "get_payload")  # mail iterates over the names of its headers
+    kind: type = type(item)
+    return _lists(kind)
+
+
+@lru_cache(maxsize=256)  # these checks take longer than digesting a few tokens
+def _lists(kind: type) -> bool:
+    return (
+        issubclass(kind, Iterable)
+        and not issubclass(kind, (str, Mapping, *BINARY_TYPES))
+        and not hasattr(kind, "columns")
+        and not hasattr(kind, "get_payload")  # mail iterates over the names of its headers
     )
 
 
 def _holds_tokens(item: object) -> bool:
-    return isinstance(item, Counter) or (is_listing(item) and not hasattr(item, "read"))
+    return (is_listing(item) and not hasattr(item, "read")) or isinstance(item, Counter)
 
 
 class TextJoiner:

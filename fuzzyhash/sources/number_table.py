@@ -43,7 +43,12 @@ def read_table(text: str, label: str | None) -> Vectors:
     )
     sample = _sample(lines, separator)
     start, width = _find_data(sample)
-    above = [_headings(cells, width) for _, cells in sample[:start]]
+    # A heading may stand over blank cells at the end, as "label" does in a file of test rows.
+    with_blanks = 0 if separator == " " else lines[sample[start][0] - 1].count(separator) + 1
+    above = [
+        _headings(cells[:width] if len(cells) == with_blanks else cells, width)
+        for _, cells in sample[:start]
+    ]
     headings = max(reversed(above), key=_telling, default=[""] * width)
     body = [cells for _, cells in sample[start:] if len(cells) == width]
 

@@ -7,7 +7,8 @@ import pytest
 
 from fuzzyhash.duplicates.quarantine import journal
 from fuzzyhash.duplicates.quarantine.operations import apply, undo
-from fuzzyhash.errors import StorageError
+from fuzzyhash.duplicates.quarantine.report import parse_report
+from fuzzyhash.errors import InputError, StorageError
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL, walk
 from tests.reports import files_under, report_of_files, write_files
 
@@ -248,3 +249,8 @@ def test_version_1_is_still_restored(tmp_path, corpora, folder, encoding, end):
     path.write_text(text, encoding, newline=end)
     assert reasons(undo(folder)) == {"copy.txt": None}
     assert files_under(tmp_path / "docs") == {"inbox/copy.txt": b"Water the ferns on Fridays.\n"}
+
+
+def test_a_version_in_quotes_is_not_taken_for_a_newer_one(report):
+    with pytest.raises(InputError, match="must be a number, not '1'"):
+        parse_report(json.dumps({**report, "version": "1"}).encode(), "report.json")

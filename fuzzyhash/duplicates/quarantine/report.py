@@ -53,7 +53,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _check_kind(report: Any) -> None:
     if not isinstance(report, dict) or report.get("format") != FORMAT:
         raise InputError(f"not a fuzzyhash report; {_REMEDY}")
-    if report.get("version") != VERSION:
+    if not isinstance(report.get("version"), int):
+        raise InputError(f'"version" must be a number, not {report.get("version")!r}')
+    if report["version"] != VERSION:
         raise InputError(
             f"the report has version {report.get('version')!r}, and this fuzzyhash reads "
             f"version {VERSION}; upgrade fuzzyhash or run dedupe again"

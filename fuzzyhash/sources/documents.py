@@ -6,13 +6,12 @@ Each extractor is loaded when a file first needs it.
 import re
 from collections.abc import Callable
 from functools import partial
-from io import BytesIO
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
 from fuzzyhash.sources.enclosures import with_attachments, with_pictures
 from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.text import is_text
+from fuzzyhash.sources.text import decode, is_text
 
 MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
 SCANT = 100  # fewer characters beside a picture are a mere caption or stamp
@@ -23,8 +22,9 @@ KINDS = {
     **dict.fromkeys([".eml", ".mbox", ".mbx"], "mail"),
     **dict.fromkeys([".docx", ".docm", ".dotx"], "DOCX"),
     **dict.fromkeys([".pptx", ".pptm", ".ppsx", ".potx"], "PPTX"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xltx"], "XLSX"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xltx", ".xlsb"], "XLSX"),
     **dict.fromkeys([".odt", ".ods", ".odp", ".ott"], "OpenDocument"),
+    ".xls": "XLS",
     ".epub": "EPUB",
     ".pdf": "PDF",
     ".rtf": "RTF",
@@ -35,10 +35,10 @@ _SNIFFED = 16 << 10
 _sniff = re.compile(
     rb"""
       (?P<PDF> %PDF- )
-    | (?P<RTF> \{\\rtf1 )
     | (?P<ZIP> PK\x03\x04 )
     | (?:\xef\xbb\xbf)? \s*+ (?:
-        (?P<HTML> (?:<\?xml[^>]*+>\s*+)? <(?:!doctype\s+)?html[\s>] )
+        (?P<RTF> \{\\rtf1 )
+      | (?P<HTML> (?:<\?xml[^>]*+>\s*+)? <(?:!doctype\s+)?html[\s>] )
       | (?P<mail> (?:From\ .*+\n)? (?:(?:[!-9;-~]++:|[ \t]).*+\n)*?
                   (?:received|message-id|mime-version|return-path): )
     )
@@ -56,10 +56,12 @@ def kind_of(path: str, data: bytes) -> str | None:
         return None
     if seen in ("PDF", "RTF"):
         return seen
-    if seen == "ZIP" and named not in _ZIPPED:
+    if seen == "ZIP" and named not in (*_ZIPPED, "XLS"):
         return "DOCX" if b"word/document.xml" in data[-_SNIFFED:] else None
+    if seen == "ZIP" and named == "XLS":
+        return "XLSX"
     if seen == "ZIP" or not is_text(data):
-        return named if named in ("PDF", *_ZIPPED) else None
+        return named if named in ("PDF", "XLS", *_ZIPPED) else None
     if seen == "mail" or named == "mail":
         from fuzzyhash.sources.mail import is_mail
 
@@ -106,14 +108,16 @@ def _html(data: bytes) -> str:
 
 
 def _mail(data: bytes) -> str:
-    from fuzzyhash.sources.mail import is_mbox, read_body, split_mbox
+    from fuzzyhash.sources.mail import from_first_line, is_mbox, read_body, split_mbox
 
     def text_of(message: bytes) -> str:
         body = read_body(message)
         pictures, attachments = body.pictures_and_attachments()
         return with_attachments(with_pictures(str(body), lambda: pictures), attachments)
 
-    return "\n".join(map(text_of, split_mbox(BytesIO(data)) if is_mbox(data) else [data]))
+    if not is_mbox(data):
+        return text_of(data)
+    return "\n".join(map(text_of, split_mbox(from_first_line(data).splitlines(keepends=True))))
 
 
 def _pdf(data: bytes) -> str:
@@ -122,16 +126,43 @@ def _pdf(data: bytes) -> str:
     return pdf_text(data, SCANT)
 
 
-def _docx(data: bytes) -> str:
-    from fuzzyhash.sources.word import docx_text
+def _office(kind: str, data: bytes) -> str:
+    from fuzzyhash.sources.office import office_text
 
-    return docx_text(data, SCANT)
+    return office_text(kind, data, SCANT, _embedded)
 
 
-def _zipped(kind: str, data: bytes) -> str:
-    from fuzzyhash.sources.zipped import zipped_text
+def _embedded(name: str, data: bytes) -> str:
+    """The text of a file inside a document. Its name may say nothing, as `chunk.dat` does."""
+    from fuzzyhash.sources.html import document_text
+    from fuzzyhash.sources.zipped import check_container
 
-    return zipped_text(kind, data)
+    kind = kind_of(name, data) or kind_of("", data)
+    if kind in _ZIPPED:
+        check_container(kind, name, data)
+    if kind is None and not is_text(data):
+        raise DamagedError("this file holds another that cannot be read")
+    if kind is None:
+        return decode(data)
+    return document_text(data) if kind == "HTML" else _EXTRACTORS[kind](data)
+
+
+def _xls(data: bytes) -> str:
+    from fuzzyhash.sources.workbook import cells_text
+
+    return cells_text("XLS", data)
+
+
+def _open_document(data: bytes) -> str:
+    from fuzzyhash.sources.open_document import open_document_text
+
+    return open_document_text(data)
+
+
+def _epub(data: bytes) -> str:
+    from fuzzyhash.sources.epub import epub_text
+
+    return epub_text(data)
 
 
 def _rtf(data: bytes) -> str:
@@ -141,8 +172,10 @@ def _rtf(data: bytes) -> str:
 
 
 _EXTRACTORS: dict[str, Callable[[bytes], str]] = {
-    **{kind: partial(_zipped, kind) for kind in _ZIPPED if kind != "DOCX"},
-    "DOCX": _docx,
+    **{kind: partial(_office, kind) for kind in ("DOCX", "PPTX", "XLSX")},
+    "XLS": _xls,
+    "OpenDocument": _open_document,
+    "EPUB": _epub,
     "HTML": _html,
     "mail": _mail,
     "PDF": _pdf,

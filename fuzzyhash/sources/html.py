@@ -15,6 +15,10 @@ _BLOCKS = (
 )
 _BLOCK_NAMES = frozenset(_BLOCKS.split(", "))
 _UNSEEN = "script, style, template, title, iframe, noembed, noframes, [hidden]"
+# A browser shows these on a search or a click. A mail reader never does.
+_FOLDED = "[hidden=until-found i], [role=tabpanel]"
+_TEMPLATE_TAG = re.compile(r"<(/?)template(?=[\s>])([^<>]*)>", re.IGNORECASE)
+_NOTICE = 300  # characters; a longer <noscript> is content, and not a plea to turn scripts on
 _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE
 )
@@ -40,7 +44,7 @@ _DWARFING = 10  # times the length of the text
 
 def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
     """All the text that is shown, and the targets of the links in it."""
-    body = _visible_body(_parsed(page))
+    body = _visible_body(_parsed(_decoded(page)))
     if body is None:
         return "", []
     targets = (link.attrs.sget("href").strip() for link in body.css("a[href], area[href]"))
@@ -49,16 +53,32 @@ def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
 
 def main_text(page: str | bytes) -> str:
     """The text without the navigation, headers and footers that a site puts on every page."""
-    body = _without_furniture(_visible_body(_parsed(page)))
+    body = _without_furniture(_as_in_a_browser(page))
     if body is None:
         return ""
     marked = body.css(_MAIN)
-    return (_text(marked[0]) if len(marked) == 1 else "") or _text(body)
+    if len(marked) != 1:
+        return _text(body)
+    text = _text(marked[0])
+    # An article that is longer than the main element shows that the wrong one was marked.
+    around = _lineage(marked[0])
+    articles = (each for each in body.css("article") if each.mem_id not in around)
+    is_mismarked = any(_length(each) > len(text) for each in articles)
+    return text if text and not is_mismarked else _text(body)
+
+
+def document_text(page: str | bytes) -> str:
+    """The text of a page that belongs to no site, so that its headers and asides are its own."""
+    body = _as_in_a_browser(page)
+    if body is None:
+        return ""
+    _remove(body.css("nav"))
+    return _text(body)
 
 
 def pictures_and_program(page: str | bytes, text_length: int) -> list[bytes]:
     """The page's own pictures, films and frames, and its scripts if they dwarf its text."""
-    tree = _parsed(page)
+    tree = _parsed(_decoded(page))
     program = "".join("".join(script.text() for script in tree.css("script")).split())
     body = _without_furniture(tree.body)
     found = [
@@ -72,22 +92,106 @@ def pictures_and_program(page: str | bytes, text_length: int) -> list[bytes]:
 def _without_furniture(body: LexborNode | None) -> LexborNode | None:
     if body is None:
         return None
-    _remove(body.css(_FURNITURE))
     own = {
         node.mem_id
         for node in body.css(f":is(article, section, {_MAIN}) :is({_FURNITURE_OUTSIDE_ARTICLES})")
         if node.tag != "footer"
     }
-    _remove([node for node in body.css(_FURNITURE_OUTSIDE_ARTICLES) if node.mem_id not in own])
+    furniture = [node for node in body.css(_FURNITURE_OUTSIDE_ARTICLES) if node.mem_id not in own]
+    # A header or a menu that lacks its end tag has the rest of the page inside it.
+    around_main = _lineage(body.css_first(_MAIN))
+    furniture += [node for node in body.css(_FURNITURE) if not _is_content(node)]
+    _remove([node for node in furniture if node.mem_id not in around_main])
     return body
 
 
-def _parsed(page: str | bytes) -> LexborHTMLParser:
+def _is_content(furniture: LexborNode) -> bool:
+    return furniture.tag == "noscript" and _length(furniture) > _NOTICE
+
+
+def _length(node: LexborNode) -> int:
+    return len(" ".join(node.text().split()))
+
+
+def _lineage(node: LexborNode | None) -> set[int]:
+    """The ids of a node and of all that it lies in."""
+    ids = set()
+    while node is not None:
+        ids.add(node.mem_id)
+        node = node.parent
+    return ids
+
+
+def _as_in_a_browser(page: str | bytes, *, is_framed: bool = False) -> LexborNode | None:
+    """The visible body, with what only a browser shows. In mail that would be hidden filler."""
+    page = _decoded(page)
+    tree = _parsed(_with_shadow_roots_open(page) if "shadowroot" in page else page)
+    if "<template" in page:
+        _place_streamed_parts(tree)
+    for node in tree.css(f"{_FOLDED}, iframe[srcdoc]"):
+        if node.tag == "iframe" and not is_framed:
+            framed = _as_in_a_browser(node.attrs.sget("srcdoc"), is_framed=True)
+            node.insert_before(f"\n{_text(framed) if framed else ''}\n")
+        else:
+            _reveal(node)
+    return _visible_body(tree)
+
+
+def _reveal(node: LexborNode) -> None:
+    for name in ("hidden", "style"):
+        if name in node.attrs:
+            del node.attrs[name]
+
+
+def _with_shadow_roots_open(page: str) -> str:
+    """A template that declares a shadow root is shown, so it loses its tags."""
+    are_roots: list[bool] = []
+
+    def replacement(tag: re.Match[str]) -> str:
+        if not tag[1]:
+            are_roots.append("shadowroot" in tag[2])
+        is_root = are_roots and (are_roots.pop() if tag[1] else are_roots[-1])
+        return "" if is_root else tag[0]
+
+    return _TEMPLATE_TAG.sub(replacement, page)
+
+
+def _place_streamed_parts(tree: LexborHTMLParser) -> None:
+    """React sends a late part hidden, as `S:1`, for a script to put in place of `B:1` or `P:1`."""
+
+    def places_in(root: LexborHTMLParser | LexborNode) -> dict[str, LexborNode]:
+        places = root.css("template[id*='B:'], template[id*='P:']")
+        return {re.sub("[BP]:", "S:", place.attrs.sget("id")): place for place in places}
+
+    places = places_in(tree)
+    for part in tree.css("[id*='S:']") if places else ():
+        if place := places.pop(part.attrs.sget("id"), None):
+            _reveal(part)
+            place.insert_before(part)  # a copy
+            part.decompose(recursive=False)
+            places |= places_in(place.prev or place)
+            if "B:" in place.attrs.sget("id"):
+                _remove(_placeholder_after(place))
+
+
+def _placeholder_after(place: LexborNode) -> list[LexborNode]:
+    """What is shown until the late part comes, such as "Loading". A comment marks its end."""
+    nodes: list[LexborNode] = []
+    node = place.next
+    while node is not None and node.tag not in ("-comment", "template"):
+        nodes.append(node)
+        node = node.next
+    return nodes if node is not None and node.html == "<!--/$-->" else []
+
+
+def _decoded(page: str | bytes) -> str:
     if isinstance(page, bytes):
         declared = _DECLARED_CHARSET.search(page, 0, _DECLARATION_WITHIN)
         page = decode_declared(page, declared[1].decode() if declared else None)
-    if "/1999/xhtml" in page[:_DECLARATION_WITHIN]:
-        page = _CLOSED_AT_ONCE.sub("", page)
+    return _CLOSED_AT_ONCE.sub("", page) if "/1999/xhtml" in page[:_DECLARATION_WITHIN] else page
+
+
+def _parsed(page: str) -> LexborHTMLParser:
     return LexborHTMLParser(limit_nesting(page, _BLOCK_NAMES))
 
 

@@ -13,8 +13,13 @@ from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
 
 SAMPLE = 1 << 16  # bytes from the top of a file that tell whether it is mail
 
-# Stricter than "From ", with which a line of a body may start too.
-_ENVELOPE = re.compile(rb"From \S[^\r\n]{0,300} \d\d?:\d\d[^\r\n]{0,40}(?:\r\n?|\n)")
+# Stricter than "From ", with which a line of a body may start too. It has a time or else at most a
+# sender: Thunderbird writes neither.
+_ENVELOPE = re.compile(
+    rb"From (?:\S[^\r\n]{0,300} \d\d?:\d\d[^\r\n]{0,40}"
+    rb"|(?:-|MAILER-DAEMON|[^\s@]++@\S++)?[ \t]*+)(?:\r\n?|\n)"
+)
+_SHOWN_TYPES = ("text/plain", "text/html")
 _PHOTO = 50_000  # bytes
 _FIELD = re.compile(rb"([!-9;-~]+):")
 _MAIL_FIELDS = frozenset(
@@ -71,7 +76,8 @@ def is_mail(data: bytes, *, likely: bool = False) -> bool:
             return True
         elif not names or not line.startswith((b" ", b"\t")):
             break
-    return len(names & _MAIL_FIELDS) >= 2 or is_mbox(data)
+    is_saved_page = {b"mime-version", b"content-type"} <= names  # MHTML, as Word writes it
+    return len(names & _MAIL_FIELDS) >= 2 or is_saved_page or is_mbox(data)
 
 
 def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -89,8 +95,11 @@ def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 def read_body(message: bytes) -> Body:
     """The body of one message, with or without its envelope line."""
+    message = from_first_line(message)
+    if envelope := _ENVELOPE.match(message):
+        message = message[envelope.end() :]
     # Relays and editors pad lines, and the parser would not know "base64 " for "base64".
-    message = b"\n".join(map(bytes.rstrip, from_first_line(message).splitlines()))
+    message = b"\n".join(map(bytes.rstrip, message.splitlines()))
     try:
         return visible_body(BytesParser().parsebytes(message))
     except (RecursionError, TypeError, ValueError):
@@ -111,7 +120,8 @@ def visible_body(part: Message) -> Body:
         children = cast("list[Message]", part.get_payload())
         if part.get_content_subtype() == "alternative":
             # A mail reader shows the last one that it can; spam fills the others with decoys.
-            choices = map(_child_body, reversed(children))
+            best_last = sorted(children, key=_can_be_shown)
+            choices = map(_child_body, reversed(best_last))
             return next((body for body in choices if body.text or body.links), Body("", []))
         bodies = list(map(_child_body, children))
         return Body(
@@ -130,6 +140,11 @@ def visible_body(part: Message) -> Body:
     from fuzzyhash.sources.html import visible_text_and_links  # plain mail never loads the parser
 
     return Body(*visible_text_and_links(text))
+
+
+def _can_be_shown(part: Message) -> bool:
+    """Whether any mail reader can show it, unlike a calendar entry or a version for a watch."""
+    return part.is_multipart() or part.get_content_type() in _SHOWN_TYPES
 
 
 def _child_body(part: Message) -> Body:

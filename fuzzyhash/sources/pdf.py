@@ -25,6 +25,8 @@ def pdf_text(data: bytes, scant: int) -> str:
     texts, scans = [], 0
     try:
         with closing(pdfium.PdfDocument(data)) as document:
+            if _is_only_a_cover(document, data):
+                raise DamagedError("this PDF is a portfolio or an XFA form, whose text is not read")
             for page in document:
                 with closing(page):
                     texts.append(page.get_textpage().get_text_range())
@@ -37,6 +39,14 @@ def pdf_text(data: bytes, scant: int) -> str:
     except pdfium.PdfiumError as error:
         locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
         raise DamagedError(f"this PDF is {'encrypted' if locked else 'damaged'}") from None
+
+
+def _is_only_a_cover(document: pdfium.PdfDocument, data: bytes) -> bool:
+    """Whether its one page stands in for the content, with a stock plea to use another viewer."""
+    return len(document) == 1 and bool(
+        document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL
+        or (document.count_attachments() and b"/Collection" in data)
+    )
 
 
 def _figures(document: pdfium.PdfDocument) -> list[bytes]:

@@ -1,26 +1,28 @@
-"""The text of slides, workbooks, OpenDocument files and e-books: each is a ZIP archive of markup.
+"""A ZIP archive of markup, as office files and e-books are.
 
 As bytes, two unrelated files of these kinds match by their template, and two versions do not match.
 """
 
+import posixpath
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from lzma import LZMAError
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from typing import Any
+from urllib.parse import unquote
 from zipfile import BadZipFile, ZipFile
 
 from fuzzyhash.sources.compression import check_unpacked_size
-from fuzzyhash.sources.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
+
+Element = Any  # of lxml, which has no type stubs
 
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the container that Office encrypts into, and that of .doc files
 _UNPACKING = (BadZipFile, EOFError, LZMAError, OSError, RuntimeError, zlib.error)
-_DAMAGE = (*_UNPACKING, LookupError, ParseError, ValueError)
-# Elements that end a word: paragraphs, headings, breaks, spaces, and a chart's values and sources.
-_BREAKS = frozenset({"p", "h", "br", "line-break", "tab", "s", "v", "f"})
-_PICTURES = r"(?i)(?!Thumbnails/|docProps/).*\.(bmp|emf|gif|jpe?g|png|svg|tiff?|webp|wmf)"
+_DAMAGE = (*_UNPACKING, LookupError, SyntaxError, ValueError)
+_PICTURE = re.compile(r"(?!thumbnails/|docprops/).*\.(bmp|emf|gif|jpe?g|png|svg|tiff?|webp|wmf)")
 
 
 def check_container(kind: str, path: str, data: bytes) -> None:
@@ -34,58 +36,59 @@ def check_container(kind: str, path: str, data: bytes) -> None:
     check_unpacked_size(path, sum(member.file_size for member in members), len(data))
 
 
-def zipped_text(kind: str, data: bytes) -> str:
+class Archive:
+    """Its members are named in lower case, since writers disagree with themselves about case."""
+
+    def __init__(self, data: bytes) -> None:
+        self._zip = ZipFile(BytesIO(data))
+        self.members = {
+            member.filename.replace("\\", "/").lower(): member for member in self._zip.infolist()
+        }
+
+    def read(self, name: str) -> bytes:
+        return self._zip.read(self.members[name])
+
+    def xml(self, name: str) -> Element:
+        from lxml import etree  # only a worker needs it
+
+        parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
+        return etree.fromstring(self.read(name), parser)
+
+    def resolve(self, source: str, address: str) -> str:
+        """The name of the member that the member `source` means by `address`."""
+        path = posixpath.join("/", posixpath.dirname(source), address.replace("\\", "/"))
+        name = posixpath.normpath(path).lstrip("/")
+        return name.lower() if name.lower() in self.members else unquote(name).lower()
+
+    def pictures(self) -> list[bytes]:
+        return [self.read(name) for name in self.members if _PICTURE.fullmatch(name)]
+
+
+@contextmanager
+def opened(kind: str, data: bytes) -> Iterator[Archive]:
+    """Raises DamagedError for a part that is missing or malformed, whenever it is read."""
     try:
-        archive = ZipFile(BytesIO(data))
-        return with_pictures(_READERS[kind](archive).strip(), lambda: _members(archive, _PICTURES))
+        yield Archive(data)
+    except DamagedError:
+        raise
     except _DAMAGE:
         raise DamagedError(f"this {kind} file is damaged or encrypted") from None
 
 
-def _members(archive: ZipFile, pattern: str) -> list[bytes]:
-    names = sorted(filter(re.compile(pattern).fullmatch, archive.namelist()))
-    return [archive.read(name) for name in sorted(names, key=len)]  # slide2 before slide10
+def named(root: Element, *names: str) -> Iterator[Element]:
+    """The elements with these names in any namespace: each format has several versions of those."""
+    return root.iter(*(f"{{*}}{name}" for name in names))  # type: ignore[no-any-return]
 
 
-def _text(root: Element) -> str:
-    for element in root.iter():
-        if element.tag.rpartition("}")[2] in _BREAKS:
-            element.tail = "\n" + (element.tail or "")
-    return "".join(root.itertext())
+def name_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2]  # type: ignore[no-any-return]
 
 
-def _slides(archive: ZipFile) -> str:
-    parts = _members(archive, r"ppt/(slides/|notesSlides/|charts/chart|diagrams/data)[^/]*\.xml")
-    return "".join(_text(fromstring(part)) for part in parts)
+def attribute(element: Element, name: str) -> str:
+    """The value of an attribute that has some namespace, or an empty string."""
+    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
 
 
-def _workbook(archive: ZipFile) -> str:
-    """Each row's values. A cell of type `s` holds the number of a shared string."""
-    tables = map(fromstring, _members(archive, r"xl/sharedStrings\.xml"))
-    shared = ["".join(item.itertext()) for table in tables for item in table]
-
-    def value(cell: Element) -> str:
-        stored = cell.findtext("{*}v") or "".join(cell.itertext())
-        return shared[int(stored)] if stored and cell.get("t") == "s" else stored
-
-    sheets = map(fromstring, _members(archive, r"xl/worksheets/[^/]*\.xml"))
-    rows = (row for sheet in sheets for row in sheet.iterfind("{*}sheetData/{*}row"))
-    return "\n".join("\t".join(map(value, row)) for row in rows)
-
-
-def _open_document(archive: ZipFile) -> str:
-    return _text(fromstring(archive.read("content.xml")))
-
-
-def _book(archive: ZipFile) -> str:
-    from fuzzyhash.sources.html import main_text
-
-    return "\n".join(map(main_text, _members(archive, r"(?i).*\.x?html?")))
-
-
-_READERS: dict[str, Callable[[ZipFile], str]] = {
-    "PPTX": _slides,
-    "XLSX": _workbook,
-    "OpenDocument": _open_document,
-    "EPUB": _book,
-}
+def empty(root: Element, *names: str) -> None:
+    for element in list(named(root, *names)):
+        element.clear(keep_tail=True)

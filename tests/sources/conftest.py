@@ -11,13 +11,13 @@ def essay(corpora):
 
 @pytest.fixture(scope="session")
 def make_pdf():
-    """A PDF of one page. `drawing` is added to its content, and `trailer` to its trailer."""
+    """A PDF of one page. `drawing` is added to its content, and the others to what they name."""
 
-    def make(lines, drawing=b"", trailer=b""):
+    def make(lines, drawing=b"", trailer=b"", catalog=b""):
         shown = b"".join(b"(%s) '\n" % line.encode("cp1252") for line in lines)
         content = zlib.compress(b"BT /F1 11 Tf 14 TL 50 790 Td\n%sET\n%s" % (shown, drawing))
         objects = [
-            b"<</Type/Catalog/Pages 2 0 R>>",
+            b"<</Type/Catalog/Pages 2 0 R%s>>" % catalog,
             b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
             b"/Resources<</Font<</F1 5 0 R>>>>>>",

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.unsanitized
 
 zstd = import_module(compression.CODECS[-1].module)
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
-NEEDS = {"pdf": "pypdfium2", "docx": "docx"}
+NEEDS = {"pdf": "pypdfium2"}
 IMAGE = b"500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI"
 
 
@@ -126,6 +126,20 @@ def test_a_word_split_over_two_lines_of_a_pdf_is_whole(read, sample, make_pdf):
     assert "causeway" in read("a.pdf", make_pdf(["cross the cause-", "way at noon"])).content
 
 
+@pytest.mark.parametrize(
+    "catalog",
+    [
+        b"/NeedsRendering true/AcroForm<</Fields[]/XFA[(template) 4 0 R]>>",
+        b"/Collection<<>>/Names<</EmbeddedFiles<</Names[(a)<</F(a)/EF<</F 4 0 R>>>>]>>>>",
+    ],
+)
+def test_a_stock_cover_page_is_not_the_text_of_a_pdf(read, make_pdf, catalog):
+    pytest.importorskip("pypdfium2")
+    data = make_pdf(["Please open this file in another viewer."], catalog=catalog)
+    document = read("a.pdf", data)
+    assert document.content == data and "portfolio or an XFA form" in document.warning
+
+
 def test_docx_gives_what_a_reader_sees(read, make_docx):
     box = "<w:txbxContent><w:p><w:r><w:t>boxed</w:t></w:r></w:p></w:txbxContent>"
     body = f"""
@@ -167,7 +181,7 @@ def test_plain_text_loads_no_extractor(corpora, environment):
     path = str(corpora / "formats/essay/tides.txt")
     script = f"from fuzzyhash.sources.files import *; read_document({path!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert not {"numpy", "selectolax", "email", "docx", "subprocess"} & set(loaded.split())
+    assert not {"numpy", "selectolax", "email", "lxml", "subprocess"} & set(loaded.split())
 
 
 def test_a_bomb_is_refused_at_the_limit(read):

@@ -56,3 +56,49 @@ def test_deep_nesting_loses_no_text(opening):
 def test_pages_without_text(page):
     assert main_text(page) == ""
     assert visible_text_and_links(page) == ("", [])
+
+
+STORY = "story " * 60
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<section hidden=until-found>{}</section>",
+        "<div role=tabpanel style='display:none'>{}</div>",
+        "<div><template shadowrootmode=open><template>no</template><p>{}</template></div>",
+        "<iframe srcdoc='<p>{}<script>no</script>'></iframe>",
+        "<template id=B:0></template></main><div hidden id=S:0>{}</div><main hidden>",
+        "<template id=B:0></template></main><div hidden id=S:0><template id=P:1></template></div>"
+        "<div hidden id=S:1>{}</div>",
+    ],
+)
+def test_what_only_a_browser_shows_counts_in_a_page_but_not_in_mail(markup):
+    page = f"<main><p>start</p>{markup.format('story')}</main>"
+    assert main_text(page) == "start\nstory"
+    assert words(page) == ["start"]
+
+
+def test_a_streamed_part_replaces_its_placeholder():
+    page = "<p>a</p><!--$?--><template id=B:0></template>Loading<!--/$-->c<p hidden id=S:0>b</p>"
+    assert main_text(page) == "a\nb\nc"
+
+
+def test_noscript_counts_unless_it_is_a_notice():
+    assert main_text("<p>start<noscript>Please enable JavaScript.</noscript>") == "start"
+    assert main_text(f"<p>start</p><noscript>{STORY}</noscript>") == f"start\n{STORY.strip()}"
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<main>one</main><main>two</main>", "one two"),
+        ("<article>one</article><article>two</article>", "one two"),
+        ("<main>one</main><article>a longer one</article>", "one a longer one"),
+        ("<main>a longer one</main><article>teaser</article>", "a longer one"),
+        ("<article>by<main>one</main></article>", "one"),
+        ("<header>site<nav>menu<main>one</main>", "one"),
+    ],
+)
+def test_landmarks_that_are_repeated_misplaced_or_unclosed(page, expected):
+    assert main_text(page).split() == expected.split()

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.sources.documents import extract
 from fuzzyhash.sources.mail import Body, is_mail, is_mbox, read_body
 from fuzzyhash.sources.mailbox import Mailboxes, read_message
 
@@ -154,3 +155,23 @@ def test_missing_files(tmp_path):
     (tmp_path / "vanishing").unlink()
     assert list(found) == []
     assert [each.failed for each in found.skipped] == [True]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "envelope", ["From ", "From -", "From a@example.com", "From - Mon Jan  1 00:00:00 2024"]
+)
+def test_mbox_dialects(tmp_path, envelope, line_end):
+    bodies = ["one\nFrom Ann\nNote: no new message", "two", "three"]
+    path = tmp_path / "box"
+    path.write_text("".join(f"{envelope}\n{compose(body)}\n" for body in bodies), newline=line_end)
+    assert list(texts(path).values()) == bodies
+    assert extract("mail", "box", path.read_bytes()) == "\n".join(bodies)
+
+
+@pytest.mark.parametrize("subtype", ["calendar", "x-amp-html", "watch-html"])
+def test_an_alternative_that_few_readers_show_is_the_last_resort(subtype):
+    for text, expected in [(TEXT, TEXT), ("", "other")]:
+        message = compose(text)
+        message.add_alternative("other", subtype=subtype)
+        assert read_body(bytes(message)).text == expected

@@ -17,9 +17,10 @@ from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import DONE, FAILED, TOO_LITTLE, complain, printable
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.notes import Note
 from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import list_header, list_line
-from fuzzyhash.sources.walk import Skipped, walk
+from fuzzyhash.sources.walk import walk
 
 
 @click.command()
@@ -64,7 +65,7 @@ def command(
     digests = digest_files(found.files, method, options, threads)
     printed = 0
     for file, outcome in zip(found.files, digests, strict=True):
-        if isinstance(outcome, Skipped):
+        if isinstance(outcome, Note):
             found.skipped.append(outcome)
             continue
         if not printed and output_format != "json" and (header := list_header(method)):

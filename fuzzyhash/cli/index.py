@@ -40,6 +40,7 @@ from fuzzyhash.digests.methods import parse
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.search.entries import is_unwritten
 from fuzzyhash.search.file import FORMAT
 from fuzzyhash.search.folders import Added, files_under, require_addable
@@ -47,7 +48,7 @@ from fuzzyhash.search.index import Index
 from fuzzyhash.search.lists import add_listed
 from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.digest_lists import read_list
-from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
+from fuzzyhash.sources.walk import STANDARD_INPUT
 
 list_option = click.option(
     "--list", "lists", multiple=True, metavar="FILE", help="A list made by tlsh, ssdeep or hash."
@@ -177,12 +178,14 @@ def query(
         digests = digest_files(found.files, index.method, index.options, threads)
         with progress_bar() as progress:
             for done, (name, digest) in enumerate(zip(names, digests, strict=True), 1):
-                if isinstance(digest, Skipped):
+                if isinstance(digest, Note):
                     skipped.append(digest)
                 else:
                     sought.append((name, digest))
                 progress("hashing", done, len(names))
-        skipped += [Skipped(name, "too short or uniform") for name, d in sought if d.degenerate]
+        skipped += [
+            Note(name, "too short or uniform", Code.NO_DIGEST) for name, d in sought if d.degenerate
+        ]
         sought = [(name, digest) for name, digest in sought if not digest.degenerate]
         answers = index.query_many(
             [digest for _, digest in sought],
@@ -285,7 +288,7 @@ def info(database: str, with_ids: bool, output_format: str) -> None:
         print(f"{'id':<14}{printable(id)}")
 
 
-def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Skipped]]:
+def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Note]]:
     lists = [read_list(path) for path in paths]
     entries = [entry for each in lists for entry in each.entries]
     return entries, [line for each in lists for line in each.skipped]

@@ -9,9 +9,10 @@ import click
 from fuzzyhash.cli.options import together
 from fuzzyhash.cli.terminal import complain
 from fuzzyhash.errors import InputError, OptionError
+from fuzzyhash.notes import Note
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import Selection, listed
-from fuzzyhash.sources.walk import File, Skipped
+from fuzzyhash.sources.walk import File
 
 if TYPE_CHECKING:  # these load NumPy, which a command should not pay for just to have the options
     from fuzzyhash.sources.corpus import Corpus
@@ -47,7 +48,7 @@ def open_corpus(
     alone: bool = True,
     memory: int | None = None,
     scanner: "Callable[[], Scanner] | None" = None,
-) -> tuple["Corpus", list[Skipped]]:
+) -> tuple["Corpus", list[Note]]:
     """The corpus, and the files that take no part in it because they hold no records.
 
     It is a RecordCorpus under `fields` or `lines`, and else a FileCorpus, of bytes if `raw`.
@@ -67,8 +68,8 @@ def open_corpus(
             Selection(tuple(fields), id_field),
             scanner() if scanner else None,
         )
-        for path, doubt in records.warnings:
-            complain(f"warning: {path}: {doubt}")
+        for path, warning, _ in records.warnings:
+            complain(f"warning: {path}: {warning}")
         return records, records.left_out
     if alone and len(files) == 1 and format_named(files[0].path):
         raise OptionError(_ask_for_field(files[0].path))

@@ -38,13 +38,8 @@ class Excerpt:
     def read(self, rows: slice = slice(None)) -> Batch:
         """For consecutive positions. The batch's dictionaries are keyed by its own rows."""
         positions = self._listed(rows)
-        contents, fingerprints, skipped, warnings = self._corpus.read(positions)
-        return Batch(
-            contents,
-            fingerprints,
-            {position - positions[0]: each for position, each in skipped.items()},
-            {position - positions[0]: each for position, each in warnings.items()},
-        )
+        batch = self._corpus.read(positions)
+        return batch._replace(notes={at - positions[0]: note for at, note in batch.notes.items()})
 
     def contents(self, rows: list[int]) -> list[Content]:
         if isinstance(self._positions, range):

@@ -17,8 +17,8 @@ from fuzzyhash.duplicates.job import Job
 from fuzzyhash.duplicates.pipeline import Outcome
 from fuzzyhash.duplicates.report import FORMAT, VERSION, GroupEntry, PairEntry, Report
 from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
+from fuzzyhash.notes import Note
 from fuzzyhash.sources.corpus import Corpus, ids_at
-from fuzzyhash.sources.walk import Skipped
 
 BLOCK = 1 << 16
 SCORED_DIRECTLY = ("minhash", "cosine")  # the others measure a distance between digests
@@ -35,7 +35,7 @@ class Findings:
     sizes: NDArray[np.int64]
     name: Callable[[NDArray[Any]], list[Any]]
     identify: Callable[[NDArray[Any]], NDArray[np.uint64]]  # fingerprints, as two words each
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Note] = field(default_factory=list)
     warnings: list[tuple[Any, str]] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
 
@@ -121,14 +121,14 @@ def findings_of(kind: Any, job: Job, corpus: Corpus, references: int, outcome: O
         return ids_at(corpus.ids, positions.tolist())
 
     notes = unmatched_notes(survey, edges)
-    ids = name(np.array([note.position for note in notes], np.int64))
+    ids = name(np.array([note.id for note in notes], np.int64))
     skipped, warnings, documents = corpus.changed(), [], len(corpus.sizes) - references
     for id, note in zip(ids, notes, strict=True):
-        if note.kind == "warning":
+        if note.is_warning:
             warnings.append((id, note.reason))
         else:
-            skipped.append(Skipped(id, note.reason, note.kind == "failed"))
-            documents -= note.position >= references
+            skipped.append(note._replace(id=id))
+            documents -= note.id >= references
     directed = settings.containment
     return Findings(
         kind=kind,

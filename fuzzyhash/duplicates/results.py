@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.survey import Note, Survey
+from fuzzyhash.duplicates.survey import Survey
 from fuzzyhash.matches import Match, Pair
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import ids_at
-from fuzzyhash.sources.text import GUESSED
-from fuzzyhash.sources.walk import Skipped
 
 
 class Group(NamedTuple):
@@ -30,7 +29,7 @@ class Result:
     repeats: list[Group]  # those of `groups` whose keeper is an id of `against`
     exact: frozenset[Any]  # duplicates whose content is identical to their keeper's
     estimated: frozenset[Any]  # duplicates so large that their score comes from a sample
-    skipped: list[Skipped]  # inputs with nothing to compare; they are kept
+    skipped: list[Note]  # inputs with nothing to compare; they are kept
 
     def __repr__(self) -> str:
         duplicates = sum(len(group.duplicates) for group in self.groups)
@@ -67,7 +66,7 @@ def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
     """The survey's notes, less those that a match settles: a document without a digest has a copy,
     or one in a guessed encoding matches a file of other bytes."""
     notes = list(survey.notes())
-    positions = np.array([note.position for note in notes], np.uint32)
+    positions = np.array([note.id for note in notes], np.uint32)
     ends = np.stack([edges.document, edges.match])
     ends = ends[:, np.isin(ends, positions, kind="table").any(axis=0)]
     matched = np.isin(positions, ends, kind="table")
@@ -75,7 +74,7 @@ def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
     return [
         note
         for note, found, sure in zip(notes, matched, confirmed, strict=True)
-        if not (sure if note.reason.startswith(GUESSED) else found and note.kind != "warning")
+        if not (sure if note.code == Code.GUESSED_ENCODING else found and not note.is_warning)
     ]
 
 
@@ -95,7 +94,7 @@ def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int)
         groups[: len({keeper for keeper in keepers if keeper < references})],
         frozenset(_named(edges.document[exact], ids)),
         frozenset(_named(edges.document[edges.estimated], ids)),
-        [Skipped(ids[at], reason) for at, _, reason in unmatched_notes(survey, edges)],
+        [note._replace(id=ids[note.id]) for note in unmatched_notes(survey, edges)],
     )
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,18 +15,12 @@ from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.shelf import Arrays, Shelf
 from fuzzyhash.duplicates.sketch import sketch_all
 from fuzzyhash.features.shingle import Chunked
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, Corpus
 from fuzzyhash.sources.files import LARGE
-from fuzzyhash.sources.text import GUESSED
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
 MOST_STEPS = 16
-
-
-class Note(NamedTuple):
-    position: int
-    kind: Literal["failed", "skipped", "warning"]
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -72,8 +66,8 @@ class Survey:
 
     def notes(self) -> Iterator[Note]:
         for name, part in zip(self.names, self.parts, strict=True):
-            for row, (kind, reason) in json.loads(self.shelf.get(name, "notes").tobytes()):
-                yield Note(part[row], kind, reason)
+            for row, (reason, code) in json.loads(self.shelf.get(name, "notes").tobytes()):
+                yield Note(part[row], reason, Code(code))
 
 
 def survey(job: Job, corpus: Corpus, ignored: bytes) -> Survey:
@@ -108,7 +102,7 @@ def survey_part(excerpt: Excerpt, steps: list[int], settings: Settings, ignored:
 
 def _survey_step(
     excerpt: Excerpt, start: int, stop: int, settings: Settings, ignored: bytes
-) -> tuple[Arrays, dict[int, tuple[str, str]]]:
+) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
     batch = excerpt.read(slice(start, stop))
     sketch = sketch_all(batch.contents, settings, ignored)
     lengths = np.fromiter(map(len, batch.contents), np.int64, stop - start)
@@ -122,10 +116,10 @@ def _survey_step(
     usable[sketch.blank] = False
 
     blank = "empty, or nothing but common shingles" if ignored else "empty or blank"
-    notes = {row: ("warning", reason) for row, reason in batch.warnings.items()}
-    notes |= {row: ("skipped", reason) for row, reason in sketch.undigested.items()}
-    notes |= dict.fromkeys(sketch.blank, ("skipped", blank))
-    notes |= {row: ("failed", each.reason) for row, each in batch.skipped.items()}
+    notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
+    notes |= {row: (reason, Code.NO_DIGEST) for row, reason in sketch.undigested.items()}
+    notes |= dict.fromkeys(sketch.blank, (blank, Code.BLANK))
+    notes |= {row: note[1:] for row, note in batch.notes.items() if note.failed}
     identities = np.frombuffer(batch.fingerprints, ">u8").astype(np.uint64)
     return {
         **sketch.arrays,
@@ -141,5 +135,5 @@ def _discount_windows_copies(lengths: NDArray[np.int64], batch: Batch) -> None:
     for row, content in enumerate(batch.contents):
         if type(content) is str and "\r" in content:
             lengths[row] -= content.count("\r\n")
-    for row, reason in batch.warnings.items():
-        lengths[row] -= reason.startswith(GUESSED)
+    for row, note in batch.notes.items():
+        lengths[row] -= note.code == Code.GUESSED_ENCODING

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import InputError
+from fuzzyhash.notes import Note
 from fuzzyhash.progress import Progress
 from fuzzyhash.search.entries import Entries
 from fuzzyhash.search.intake import Intake
 from fuzzyhash.sources.digest_batches import digest_files
-from fuzzyhash.sources.walk import STANDARD_INPUT, File, Skipped, Walk, walk
+from fuzzyhash.sources.walk import STANDARD_INPUT, File, Walk, walk
 
 Path = str | os.PathLike[str]
 SAVE_EVERY = 10.0  # seconds of reading that an interruption may cost
@@ -28,7 +29,7 @@ class Added:
     updated: int = 0
     unchanged: int = 0
     removed: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Note] = field(default_factory=list)
 
 
 class Change(NamedTuple):
@@ -78,7 +79,7 @@ class Update:
         waiting: list[tuple[Change, Digest]] = []
         saved = time.monotonic()
         for done, (change, digest) in enumerate(zip(changes, digests, strict=True), 1):
-            if isinstance(digest, Skipped):
+            if isinstance(digest, Note):
                 self._result.skipped.append(digest)
                 if change.known and not digest.failed:  # its old digest no longer describes it
                     self._remove([change.id])

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
 from fuzzyhash.features.shingle import Content, as_bytes
+from fuzzyhash.notes import Code, Note, unreadable
 from fuzzyhash.sources.failures import CHANGED
 from fuzzyhash.sources.files import Document
 from fuzzyhash.sources.reader import Outcome, Reader
-from fuzzyhash.sources.walk import File, Skipped, unreadable
+from fuzzyhash.sources.walk import File
 
 FINGERPRINT_BYTES = 16
 KEPT_IN_MEMORY = 512 << 20
@@ -27,12 +28,11 @@ Places = list[int] | slice
 
 
 class Batch(NamedTuple):
-    """What reading some positions gave. The dictionaries are keyed by position in the corpus."""
+    """What reading some positions gave. The notes are keyed by position in the corpus."""
 
     contents: list[Content]  # "" for a document that could not be read
     fingerprints: bytes  # FINGERPRINT_BYTES each; equal only for identical originals
-    skipped: dict[int, Skipped]
-    warnings: dict[int, str]  # read, but not in the way that the user would expect
+    notes: dict[int, Note]
 
 
 class Corpus(Protocol):
@@ -49,7 +49,7 @@ class Corpus(Protocol):
     def contents(self, positions: Sequence[int]) -> list[Content]:
         """Read again what `read` has given before."""
 
-    def changed(self) -> list[Skipped]:
+    def changed(self) -> list[Note]:
         """The documents that `contents` found to be other than `read` gave."""
 
     def portable(self, positions: Sequence[int]) -> "Corpus":
@@ -65,13 +65,13 @@ class MemoryCorpus:
     def read(self, positions: Sequence[int]) -> Batch:
         contents: list[Any] = self.contents(positions)
         if set(map(type, contents)) == {str}:
-            return Batch(contents, text_fingerprints(contents), {}, {})
-        return Batch(contents, b"".join(map(fingerprint, contents)), {}, {})
+            return Batch(contents, text_fingerprints(contents), {})
+        return Batch(contents, b"".join(map(fingerprint, contents)), {})
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return list(map(self._items.__getitem__, positions))
 
-    def changed(self) -> list[Skipped]:
+    def changed(self) -> list[Note]:
         return []
 
     def portable(self, positions: Sequence[int]) -> Corpus:
@@ -103,7 +103,7 @@ class FileCorpus:
         self.ids = [file.path for file in files]
         self.sizes = np.array([file.size for file in files], np.int64)
         self._raw = raw
-        self._changed: dict[int, Skipped] = {}
+        self._changed: dict[int, Note] = {}
         self._reader = Reader(files, raw=raw)
         self._seen: list[bytes | None] = [None] * len(files)
         self._kept: dict[int, Document] = {}
@@ -114,19 +114,19 @@ class FileCorpus:
 
     def read(self, positions: Sequence[int]) -> Batch:
         fresh = self._read_unkept(positions)
-        contents, fingerprints, skipped, warnings = [], [], {}, {}
+        contents, fingerprints, notes = [], [], {}
         for position in positions:
             document = fresh[position] if position in fresh else self._kept[position]
             if isinstance(document, OSError):
-                skipped[position] = unreadable(self.ids[position], document)
+                notes[position] = unreadable(self.ids[position], document)
                 document = _NOTHING
-            elif document.warning:
-                warnings[position] = document.warning
+            elif document.warning and (note := document.note(self.ids[position])):
+                notes[position] = note
             contents.append(document.content)
             fingerprints.append(document.fingerprint)
             self._seen[position] = document.fingerprint
         self._keep(fresh)
-        return Batch(contents, b"".join(fingerprints), skipped, warnings)
+        return Batch(contents, b"".join(fingerprints), notes)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         again: dict[int, Document] = {}
@@ -134,12 +134,12 @@ class FileCorpus:
             # Nothing was seen here of a file that an earlier run or another machine has read.
             seen = self._seen[position]
             if isinstance(document, OSError) or seen not in (None, document.fingerprint):
-                self._changed[position] = Skipped(self.ids[position], CHANGED, failed=True)
+                self._changed[position] = Note(self.ids[position], CHANGED, Code.CHANGED)
                 document = _NOTHING
             again[position] = document
         return [(again.get(at) or self._kept[at]).content for at in positions]
 
-    def changed(self) -> list[Skipped]:
+    def changed(self) -> list[Note]:
         return [self._changed[position] for position in sorted(self._changed)]
 
     def portable(self, positions: Sequence[int]) -> Corpus:
@@ -209,19 +209,18 @@ class ChainedCorpus:
             return self.parts[0].read(positions)
         contents: list[Content] = [""] * len(positions)
         fingerprints = np.empty(len(positions), f"V{FINGERPRINT_BYTES}")
-        skipped, warnings = {}, {}
+        notes = {}
         for part, start, places, own in self._split(positions):
             batch = part.read(own)
             _put(contents, places, batch.contents)
             fingerprints[places] = np.frombuffer(batch.fingerprints, fingerprints.dtype)
-            skipped.update({start + at: each for at, each in batch.skipped.items()})
-            warnings.update({start + at: each for at, each in batch.warnings.items()})
-        return Batch(contents, fingerprints.tobytes(), skipped, warnings)
+            notes.update({start + at: each for at, each in batch.notes.items()})
+        return Batch(contents, fingerprints.tobytes(), notes)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._gather(positions, lambda part, own: part.contents(own))
 
-    def changed(self) -> list[Skipped]:
+    def changed(self) -> list[Note]:
         return [each for part in self.parts for each in part.changed()]
 
     def portable(self, positions: Sequence[int]) -> Corpus:

@@ -11,10 +11,11 @@ from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.errors import InputError, NoDigestError
 from fuzzyhash.features.shingle import Content
+from fuzzyhash.notes import Code, Note, unreadable
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.digest import digest_file, reads_documents
-from fuzzyhash.sources.walk import File, Skipped, unreadable
+from fuzzyhash.sources.walk import File
 
 BATCH_BYTES = 1 << 20
 BATCH_FILES = 1024
@@ -22,12 +23,12 @@ BATCH_FILES = 1024
 
 def digest_files(
     files: Sequence[File], method: str, options: Mapping[str, Any], threads: int | None
-) -> Iterator[Digest | Skipped]:
+) -> Iterator[Digest | Note]:
     """For each file in turn, what `digest_file` gives, or why it gives nothing."""
     scheme = scheme_for(method, str, dict(options))
     as_documents = reads_documents(scheme) and scheme.reads_text
 
-    def digest_batch(batch: Sequence[File]) -> list[Digest | Skipped]:
+    def digest_batch(batch: Sequence[File]) -> list[Digest | Note]:
         stored = read_small(batch, BATCH_BYTES)
         contents = _documents(batch, stored) if as_documents else stored
         digests = iter(digest_many(filter(None, contents), method=method, threads=1, **options))
@@ -61,12 +62,12 @@ def _documents(batch: Sequence[File], stored: list[bytes | None]) -> list[Conten
     return contents
 
 
-def _digest_alone(path: str, method: str, options: Mapping[str, Any]) -> Digest | Skipped:
+def _digest_alone(path: str, method: str, options: Mapping[str, Any]) -> Digest | Note:
     try:
         return digest_file(path, method, **options)
     except NoDigestError as error:
-        return Skipped(path, f"no digest: {error}")
+        return Note(path, f"no digest: {error}", Code.NO_DIGEST)
     except InputError as error:  # too long, or no longer a regular file
-        return Skipped(path, str(error), failed=True)
+        return Note(path, str(error), Code.UNREADABLE)
     except OSError as error:
         return unreadable(path, error)

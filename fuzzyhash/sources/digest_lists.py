@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import parse
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.walk import Skipped
+from fuzzyhash.notes import Code, Note
 
 SSDEEP_HEADER = "ssdeep,1.1--blocksize:hash:hash,filename"
 
@@ -22,7 +22,7 @@ _QUOTED = r'\s*"((?:\\"|""|[^"])*)"'  # as ssdeep escapes a quote, or as a sprea
 
 class DigestList(NamedTuple):
     entries: list[tuple[str, Digest]]  # name and digest; a bare digest is its own name
-    skipped: list[Skipped]  # lines that hold no digest; all but TNULL count as failed
+    skipped: list[Note]  # lines that hold no digest; all but TNULL count as failed
 
 
 def list_header(method: str) -> str | None:
@@ -55,8 +55,8 @@ def read_list(path: str | os.PathLike[str]) -> DigestList:
         try:
             listed.entries.append((name, parse(parts["digest"])))
         except InputError as error:
-            failed = parts["digest"].upper() != "TNULL"
-            listed.skipped.append(Skipped(f"{path}, line {number}", str(error), failed))
+            code = Code.NO_DIGEST if parts["digest"].upper() == "TNULL" else Code.MALFORMED
+            listed.skipped.append(Note(f"{path}, line {number}", str(error), code))
     if not listed.entries and (fault := next((s for s in listed.skipped if s.failed), None)):
         raise InputError(f"{fault.id}: {fault.reason}; each line should start with a digest")
     return listed

@@ -13,10 +13,11 @@ from typing import BinaryIO, NamedTuple
 from xxhash import xxh3_128, xxh3_128_digest
 
 from fuzzyhash.features.shingle import Chunked, Content
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, Codec, codec_of
 from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
 from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
-from fuzzyhash.sources.text import doubt_about, encoding_of_stream, is_text, text_and_encoding
+from fuzzyhash.sources.text import encoding_of_stream, is_text, text_and_encoding, warning_about
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 LARGE = 32 << 20  # plain content past this size is never held whole
@@ -28,6 +29,13 @@ class Document(NamedTuple):
     content: Content
     fingerprint: bytes  # as `fingerprint_file` gives
     warning: str | None = None
+
+    def note(self, path: str) -> Note | None:
+        is_text = (
+            self.content.is_text if type(self.content) is Chunked else type(self.content) is str
+        )
+        code = Code.GUESSED_ENCODING if is_text else Code.COMPARED_AS_BYTES
+        return Note(path, self.warning, code) if self.warning else None
 
 
 def open_file(path: str) -> BinaryIO:
@@ -153,7 +161,7 @@ def _held(path: str, data: bytes, identity: bytes) -> Document:
         if not is_text(data):
             return Document(data, identity)
         text, encoding = text_and_encoding(data)
-        return Document(text, identity, doubt_about(encoding))
+        return Document(text, identity, warning_about(encoding))
     try:
         return Document(extract(kind, path, data), identity)
     except DamagedError as error:
@@ -174,4 +182,4 @@ def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes)
         return Document(Chunked(False, chunks), identity)
     encoding = encoding_of_stream(chunks)
     text = Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace"))
-    return Document(text, identity, doubt_about(encoding))
+    return Document(text, identity, warning_about(encoding))

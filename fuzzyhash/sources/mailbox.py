@@ -11,11 +11,12 @@ from typing import BinaryIO
 
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
+from fuzzyhash.notes import Code, Note, unreadable
 from fuzzyhash.sources import mail
 from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.unpacked import unpacked
-from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped, unreadable, walk
+from fuzzyhash.sources.walk import STANDARD_INPUT, walk
 
 LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its attachments
 _HTML_HEADER = b"MIME-Version: 1.0\nContent-Type: text/html; charset=utf-8\n\n"
@@ -52,7 +53,7 @@ class Mailboxes:
         named = list(paths)
         found = walk(named)
         in_maildir = cache(_is_maildir)
-        self.skipped: list[Skipped] = found.skipped
+        self.skipped: list[Note] = found.skipped
         self.paths = [
             file.path
             for file in found.files
@@ -71,7 +72,7 @@ class Mailboxes:
                 ):
                     yield from self._split(path, file)
             except DamagedError as error:
-                self.skipped.append(Skipped(path, str(error), failed=True))
+                self.skipped.append(Note(path, str(error), Code.MALFORMED))
             except OSError as error:
                 self.skipped.append(unreadable(path, error))
 

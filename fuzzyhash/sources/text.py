@@ -12,8 +12,6 @@ SAMPLE = 8192  # bytes that decide between text and binary
 WIDE = ("utf-16", "utf-32")
 _WHITE = b"\xff" * 32
 
-GUESSED = "its encoding is a guess"
-
 
 def is_text(data: bytes) -> bool:
     """The one place that sends a file to the text pipeline or to the binary one."""
@@ -76,8 +74,8 @@ def _detect(data: bytes) -> str:
     return found["encoding"] or "latin-1"
 
 
-def doubt_about(encoding: str) -> str | None:
+def warning_about(encoding: str) -> str | None:
     """Nothing in a file tells one legacy encoding from another for certain."""
     if encoding.startswith("utf"):
         return None
-    return f"{GUESSED} ({encoding}); if a match is missing, save it as UTF-8"
+    return f"its encoding is a guess ({encoding}); if a match is missing, save it as UTF-8"

@@ -13,6 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.notes import Code, Note, unreadable
 
 STANDARD_INPUT = "-"
 # A folder that holds a file of this name is a quarantine, and is never walked into.
@@ -30,18 +31,10 @@ class File(NamedTuple):
 _file = partial(tuple.__new__, File)  # without the Python call that a NamedTuple makes
 
 
-class Skipped(NamedTuple):
-    """An input that took no part. `failed` tells a fault from something with nothing to compare."""
-
-    id: object
-    reason: str
-    failed: bool = False
-
-
 class Walk:
     def __init__(self, include: Sequence[str], exclude: Sequence[str], hidden: bool) -> None:
         self.files: list[File] = []
-        self.skipped: list[Skipped] = []
+        self.skipped: list[Note] = []
         self.links: list[str] = []  # every symbolic link that was met
         self._included = _matcher(include) if include else None
         self._excluded = _matcher(exclude) if exclude else None
@@ -69,7 +62,7 @@ class Walk:
             elif stat.S_ISREG(status.st_mode):
                 self._add_file(path, status)
             else:
-                self.skipped.append(Skipped(path, IRREGULAR, failed=True))
+                self.skipped.append(Note(path, IRREGULAR, Code.UNREADABLE))
         return self.files[before:]
 
     def _add_tree(self, top: str, status: os.stat_result) -> None:
@@ -87,13 +80,13 @@ class Walk:
                 stack += self._paths_in(path, status)
             elif kind == stat.S_IFLNK:
                 self.links.append(path)
-                self.skipped.append(Skipped(path, "a symbolic link"))
+                self.skipped.append(Note(path, "a symbolic link", Code.SYMBOLIC_LINK))
             elif self._included and not self._included(path):
                 continue
             elif kind == stat.S_IFREG:
                 self._add_file(path, status)
             else:
-                self.skipped.append(Skipped(path, IRREGULAR))
+                self.skipped.append(Note(path, IRREGULAR, Code.SPECIAL_FILE))
 
     def _paths_in(self, folder: str, status: os.stat_result) -> list[str]:
         """What to visit in a folder, last first."""
@@ -106,7 +99,7 @@ class Walk:
             self.skipped.append(unreadable(folder, error))
             return []
         if QUARANTINE_JOURNAL in names:
-            self.skipped.append(Skipped(folder, "a quarantine"))
+            self.skipped.append(Note(folder, "a quarantine", Code.QUARANTINE))
             return []
         prefix, wanted = os.path.join(folder, ""), []
         for name in names:
@@ -122,7 +115,9 @@ class Walk:
             self._seen[identity] = path
             self.files.append(_file((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
         elif os.path.realpath(path) != os.path.realpath(self._seen[identity]):
-            self.skipped.append(Skipped(path, f"a hard link to {self._seen[identity]}"))
+            self.skipped.append(
+                Note(path, f"a hard link to {self._seen[identity]}", Code.HARD_LINK)
+            )
 
 
 def walk(
@@ -136,10 +131,6 @@ def walk(
     found = Walk(include, exclude, hidden)
     found.add(paths)
     return found
-
-
-def unreadable(path: object, error: OSError) -> Skipped:
-    return Skipped(path, f"cannot be read: {error.strerror or error}", failed=True)
 
 
 def _matcher(globs: Sequence[str]) -> Callable[[str], object]:

@@ -30,10 +30,10 @@ def test_workers_read_what_this_process_reads(corpora, tmp_path, monkeypatch):
     here = FileCorpus(files).read(range(len(files)))
     monkeypatch.setattr(reader, "WORTH_WORKERS", 0)
     assert FileCorpus(files).read(range(len(files))) == here
-    assert [each.reason for each in here.skipped.values()] == [
+    assert [each.reason for each in here.notes.values() if each.failed] == [
         "cannot be read: No such file or directory"
     ]
-    assert len(files) - 2 in here.warnings
+    assert here.notes[len(files) - 2].code == "compared-as-bytes"
 
 
 @posix_only
@@ -71,7 +71,7 @@ def test_a_chain_reads_in_any_order(tmp_path):
     chain = ChainedCorpus([MemoryCorpus("xy", ["oak", "elm"]), MemoryCorpus([], []), files])
     batch = chain.read([3, 0, 2, 1])
     assert batch.contents == chain.contents([3, 0, 2, 1]) == ["", "oak", "ash", "elm"]
-    assert list(batch.skipped) == [3]
+    assert list(batch.notes) == [3]
     assert batch.fingerprints[32:48] == files.read([0]).fingerprints
     assert list(chain.ids) == ["x", "y", *files.ids]
     assert chain.ids[-1] == files.ids[1]

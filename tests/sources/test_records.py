@@ -121,14 +121,14 @@ def test_values_that_are_not_plain_strings():
 def test_malformed_rows_are_named_and_written(name, data, bad):
     corpus = opened({name: data}, "t")
     batch = read(corpus)
-    assert [each.id for each in batch.skipped.values()] == [f"{name}:{line}" for line in bad]
+    assert [each.id for each in batch.notes.values()] == [f"{name}:{line}" for line in bad]
     assert list(filter(None, batch.contents)) == ["oak", "elm"]
     assert kept_output(corpus, []).decode() == data
 
 
 def test_a_malformed_row_with_an_id_still_names_its_line():
     corpus = opened({"a.csv": "id,t\nx,oak\ny,too,many\n"}, "t", id_field="id")
-    assert "at a.csv:3 has 3 cells" in read(corpus).skipped[1].reason
+    assert "at a.csv:3 has 3 cells" in read(corpus).notes[1].reason
 
 
 def test_a_file_that_is_one_record():

@@ -8,14 +8,15 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, ChainedCorpus, Corpus, LazyIds, text_fingerprints
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.scanner import Scanner
 from fuzzyhash.sources.records.store import Offsets
-from fuzzyhash.sources.text import doubt_about
-from fuzzyhash.sources.walk import STANDARD_INPUT, Skipped
+from fuzzyhash.sources.text import warning_about
+from fuzzyhash.sources.walk import STANDARD_INPUT
 
 
 class DatasetCorpus:
@@ -38,18 +39,18 @@ class DatasetCorpus:
 
     def read(self, positions: Sequence[int]) -> Batch:
         texts, skipped = self._texts(positions)
-        return Batch(texts, text_fingerprints(texts), skipped, {})
+        return Batch(texts, text_fingerprints(texts), skipped)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._texts(positions)[0]
 
-    def changed(self) -> list[Skipped]:
+    def changed(self) -> list[Note]:
         return []  # reading raises an error instead
 
     def portable(self, positions: Sequence[int]) -> Corpus:
         return DatasetCorpus(self.dataset.only(_rows(positions)))
 
-    def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Skipped]]:
+    def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Note]]:
         texts, skipped = self.dataset.texts(_rows(positions)), {}
         if Malformed in map(type, texts):
             for place, (row, text) in enumerate(zip(positions, texts, strict=True)):
@@ -57,11 +58,11 @@ class DatasetCorpus:
                     texts[place], skipped[row] = "", self._skipped(row, text)
         return texts, skipped
 
-    def _skipped(self, row: int, record: Malformed) -> Skipped:
+    def _skipped(self, row: int, record: Malformed) -> Note:
         location = self.dataset.location(row)
         # A report names a record by its id, which then does not say where it is.
         where = "" if self.dataset.selection.id_field is None else f" at {location}"
-        return Skipped(location, f"the record{where} {record.reason}", failed=True)
+        return Note(location, f"the record{where} {record.reason}", Code.MALFORMED)
 
 
 def _rows(positions: Sequence[int]) -> Offsets:
@@ -81,7 +82,7 @@ class RecordCorpus(ChainedCorpus):
         self, paths: Iterable[str], selection: Selection, scanner: Scanner | None = None
     ) -> None:
         self.datasets: list[Dataset] = []
-        self.left_out: list[Skipped] = []
+        self.left_out: list[Note] = []
         paths, refusals = list(paths), []
         self.paths = [path if path == STANDARD_INPUT else os.path.abspath(path) for path in paths]
         scans = (scanner or Scanner()).start(paths, selection)
@@ -93,9 +94,12 @@ class RecordCorpus(ChainedCorpus):
                 if format_named(path) or isinstance(error, OSError):
                     raise
                 refusals.append(error)
-                self.left_out.append(Skipped(path, f"no records were read: {error}"))
+                self.left_out.append(Note(path, f"no records were read: {error}", Code.NO_RECORDS))
         if refusals and not self.datasets:
             raise refusals[0]
-        doubts = ((each.path, doubt_about(each.text.encoding)) for each in self.datasets)
-        self.warnings = [(path, doubt) for path, doubt in doubts if doubt]
+        self.warnings = [
+            Note(each.path, warning, Code.GUESSED_ENCODING)
+            for each in self.datasets
+            if (warning := warning_about(each.text.encoding))
+        ]
         super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])

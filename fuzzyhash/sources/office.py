@@ -23,6 +23,7 @@ _CHARTS = ("chart", "chartEx")
 _CONTENT = frozenset(
     {"footnotes", "endnotes", "notesSlide", "diagramData", "drawing", "chartUserShapes"}
 ).union(_SHEETS, _CHARTS)
+_USED = _CONTENT | {"officeDocument", "slide", "package", "aFChunk", "image"}
 _BREAKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "ptab": "\t", "noBreakHyphen": "-"}
 # A copy for older readers, moved text in its old place, and the pronunciation above a word.
 _REPEATS = ("Fallback", "moveFrom", "rt")
@@ -58,9 +59,11 @@ def _links(archive: Archive, part: str) -> dict[str, _Link]:
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     links = {}
     for link in named(archive.xml(listing), "Relationship") if listing in archive.members else ():
-        target = archive.resolve(part, link.get("Target", ""))
-        if link.get("TargetMode") != "External" and target in archive.members:
-            links[link.get("Id")] = _Link(link.get("Type", "").rpartition("/")[2], target)
+        kind = link.get("Type", "").rpartition("/")[2]
+        if kind in _USED and link.get("TargetMode") != "External":
+            target = archive.resolve(part, link.get("Target", ""))
+            if target in archive.members:
+                links[link.get("Id")] = _Link(kind, target)
     return links
 
 
@@ -72,7 +75,7 @@ def _texts(archive: Archive, main: str, read_embedded: ReadEmbedded) -> Iterator
             with suppress(DamagedError):  # an embedded object need not have text
                 yield read_embedded(part, archive.read(part))
             continue
-        links = _links(archive, part)
+        links = {} if kind == "notesSlide" else _links(archive, part)  # it only links back
         # A chart embeds the workbook whose values it holds already.
         followed = _CONTENT if kind in _CHARTS else _CONTENT | {"package"}
         onward = [link for link in links.values() if link.kind in followed]
@@ -83,8 +86,8 @@ def _texts(archive: Archive, main: str, read_embedded: ReadEmbedded) -> Iterator
         else:
             root = archive.xml(part)
             # Only this list has the order of the slides.
-            slides = (attribute(slide, "id") for slide in root.iterfind("{*}sldIdLst/{*}sldId"))
-            onward += [links[slide] for slide in slides]
+            slides = (attribute(slide, "id") for slide in named(root, "sldId"))
+            onward += [links[slide] for slide in slides if slide]  # a section lists bare numbers
             for chunk in named(root, "altChunk"):  # a whole file that stands in the text
                 name = links[attribute(chunk, "id")].part
                 text = read_embedded(name, archive.read(name))

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from lzma import LZMAError
 from typing import Any
@@ -40,6 +41,12 @@ class Archive:
     """Its members are named in lower case, since writers disagree with themselves about case."""
 
     def __init__(self, data: bytes) -> None:
+        from lxml import etree  # only a worker needs it
+
+        parser = etree.XMLParser(
+            resolve_entities=False, huge_tree=True, remove_comments=True, collect_ids=False
+        )
+        self._parse = partial(etree.fromstring, parser=parser)
         self._zip = ZipFile(BytesIO(data))
         self.members = {
             member.filename.replace("\\", "/").lower(): member for member in self._zip.infolist()
@@ -49,10 +56,7 @@ class Archive:
         return self._zip.read(self.members[name])
 
     def xml(self, name: str) -> Element:
-        from lxml import etree  # only a worker needs it
-
-        parser = etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True)
-        return etree.fromstring(self.read(name), parser)
+        return self._parse(self.read(name))
 
     def resolve(self, source: str, address: str) -> str:
         """The name of the member that the member `source` means by `address`."""

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from fuzzyhash import control_groups, parallel
-from fuzzyhash.duplicates.memory import memory_budget
+from fuzzyhash.duplicates.execution.memory import memory_budget
 
 V1, V2 = "4:memory:/pod/app\n1:cpu,cpuacct:/pod/app\n0::/\n", "0::/pod/app\n"
 

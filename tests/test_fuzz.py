@@ -17,7 +17,7 @@ from xxhash import xxh3_64
 
 import fuzzyhash as fh
 from fuzzyhash import vectors
-from fuzzyhash.duplicates.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.report import parse_report
 from fuzzyhash.search.file import Block
 
 FORMATS = Path(__file__).parent / "formats"

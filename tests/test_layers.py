@@ -19,6 +19,7 @@ RANKS = {
     "sources": 3,
     "search": 4,
     "vectors": 4,
+    "reports": 4,
     "duplicates": 5,
     "cli": 6,
 }

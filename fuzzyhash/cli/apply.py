@@ -16,8 +16,8 @@ from fuzzyhash.cli.terminal import (
     progress_bar,
     readable_size,
 )
-from fuzzyhash.duplicates.quarantine.operations import Outcome, apply
-from fuzzyhash.duplicates.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.operations import Outcome, apply
+from fuzzyhash.reports.quarantine.report import parse_report
 
 dry_run_option = click.option(
     "--dry-run", "-n", is_flag=True, help="Check and list the files, but move nothing."

@@ -11,10 +11,10 @@ from xxhash import xxh3_128_hexdigest
 
 from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, open_corpus
 from fuzzyhash.cli.terminal import counted, note, progress_bar
-from fuzzyhash.duplicates.common import most_occurrences
+from fuzzyhash.duplicates.execution.resources import Resources
 from fuzzyhash.duplicates.findings import Findings, findings_of
+from fuzzyhash.duplicates.matchers.jaccard.common import most_occurrences
 from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import Resources
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.errors import OptionError
 from fuzzyhash.features.shingle import Content
@@ -56,7 +56,7 @@ def run(request: Request) -> Iterator[Findings]:
     if references and not files:
         note("there is no file outside the reference set")
     if request.report is not None:
-        from fuzzyhash.duplicates.page import without_earlier_page
+        from fuzzyhash.reports.page import without_earlier_page
 
         references = without_earlier_page(request.report, references)
         files = without_earlier_page(request.report, files)
@@ -161,7 +161,7 @@ def _find(
         written = job.call(partial(write_without, findings.edges.document - references))
         note(f"wrote {counted(written, 'record')} to {request.output}")
     if request.report is not None:
-        from fuzzyhash.duplicates.page import write_findings
+        from fuzzyhash.duplicates.writers import write_findings
 
         as_text = settings.reads_text or request.reads_records
         write_findings(findings, partial(_text_at, corpus, as_text), request.report)

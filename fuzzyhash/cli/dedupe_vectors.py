@@ -10,8 +10,8 @@ from fuzzyhash.cli.dedupe_run import Request
 from fuzzyhash.cli.terminal import progress_bar
 from fuzzyhash.duplicates.embeddings import DEFAULT_THRESHOLD, group_embeddings, pair_embeddings
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.duplicates.page import write_findings
 from fuzzyhash.duplicates.results import in_group_order, in_pair_order
+from fuzzyhash.duplicates.writers import write_findings
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.vectors import read_vectors
 

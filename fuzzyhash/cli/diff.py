@@ -5,8 +5,8 @@ import re
 import click
 
 from fuzzyhash.cli.terminal import printable
-from fuzzyhash.duplicates.diff import Excerpt, diff
 from fuzzyhash.features.shingle import Content
+from fuzzyhash.reports.diff import Excerpt, diff
 
 MOST_READ = 2_000_000  # characters of each text
 MOST_SHOWN = 200_000

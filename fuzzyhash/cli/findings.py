@@ -20,7 +20,7 @@ from fuzzyhash.cli.terminal import (
     spreadsheet_cell,
 )
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.duplicates.report import DuplicateEntry, GroupEntry, PairEntry
+from fuzzyhash.reports.schema import DuplicateEntry, GroupEntry, PairEntry
 
 MOST_SHOWN = 10  # of skipped inputs, and of warnings
 _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}

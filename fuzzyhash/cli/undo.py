@@ -4,7 +4,7 @@ import click
 
 from fuzzyhash.cli.apply import dry_run_option, print_outcomes
 from fuzzyhash.cli.terminal import progress_bar
-from fuzzyhash.duplicates.quarantine.operations import undo
+from fuzzyhash.reports.quarantine.operations import undo
 
 
 @click.command("undo")

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from xxhash import xxh3_128_hexdigest
 
-from fuzzyhash.duplicates.job import Executor
+from fuzzyhash.duplicates.execution.job import Executor
+from fuzzyhash.duplicates.execution.resources import Resources
 from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import Resources
 from fuzzyhash.duplicates.results import Result, as_pairs, as_result, in_pair_order
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.errors import InputTypeError, OptionError

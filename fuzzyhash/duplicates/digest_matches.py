@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from fuzzyhash.digests.batch import Digests
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.job import Job
-from fuzzyhash.duplicates.order import KeepOrder
+from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.sketch import digest_schemes
-from fuzzyhash.duplicates.survey import Survey
+from fuzzyhash.duplicates.stages.order import KeepOrder
+from fuzzyhash.duplicates.stages.sketches import Sketches
 
 
-def match_digests(job: Job, survey: Survey, order: KeepOrder, positions: NDArray[Any]) -> Edges:
+def match_digests(job: Job, survey: Sketches, order: KeepOrder, positions: NDArray[Any]) -> Edges:
     from fuzzyhash.duplicates.by_digest import all_pairs, group_around_keepers
 
     settings = job.settings

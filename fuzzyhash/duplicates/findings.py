@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.excerpt import Excerpt
-from fuzzyhash.duplicates.job import Job
+from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.pipeline import Outcome
-from fuzzyhash.duplicates.report import FORMAT, VERSION, GroupEntry, PairEntry, Report
 from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
 from fuzzyhash.notes import Note
+from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report
 from fuzzyhash.sources.corpus import Corpus, ids_at
 
 BLOCK = 1 << 16
@@ -117,7 +117,7 @@ def findings_of(kind: Any, job: Job, corpus: Corpus, references: int, outcome: O
 
     def name(positions: NDArray[Any]) -> list[Any]:
         if kind == "records" and len(positions):  # an id may be a field of its record
-            return job.call(Excerpt(corpus, positions).ids)
+            return job.call(Subset(corpus, positions).ids)
         return ids_at(corpus.ids, positions.tolist())
 
     notes = unmatched_notes(survey, edges)

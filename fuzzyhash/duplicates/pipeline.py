@@ -5,20 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.duplicates.check import Checker
-from fuzzyhash.duplicates.common import common_shingles
-from fuzzyhash.duplicates.copies import find_copies, with_copies_grouped, with_copies_paired
 from fuzzyhash.duplicates.digest_matches import match_digests
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.excerpt import Excerpt
-from fuzzyhash.duplicates.job import Job, Task
-from fuzzyhash.duplicates.order import KeepOrder
-from fuzzyhash.duplicates.plan import Part, Plan, plan_from_bands, plan_one_crowd
-from fuzzyhash.duplicates.set_cache import SetCache
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
+from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.duplicates.matchers.jaccard.check import Checker
+from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
+from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.duplicates.shared_buckets import shared_buckets
-from fuzzyhash.duplicates.shelf import Arrays
-from fuzzyhash.duplicates.survey import Survey, survey
+from fuzzyhash.duplicates.stages.copies import find_copies, with_copies_grouped, with_copies_paired
+from fuzzyhash.duplicates.stages.order import KeepOrder
+from fuzzyhash.duplicates.stages.plan import Part, Plan, plan_from_bands, plan_one_crowd
+from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
+from fuzzyhash.duplicates.stages.sketches import Sketches, survey
 from fuzzyhash.sources.corpus import Corpus
 
 STEP = 1024  # documents checked between two chances for Ctrl-C
@@ -26,7 +26,7 @@ STEP = 1024  # documents checked between two chances for Ctrl-C
 
 class Outcome(NamedTuple):
     edges: Edges
-    survey: Survey
+    survey: Sketches
 
 
 def find_duplicates(
@@ -54,14 +54,14 @@ def find_duplicates(
 
 
 def _plan(
-    job: Job, corpus: Corpus, surveyed: Survey, order: KeepOrder, originals: NDArray[np.bool_]
+    job: Job, corpus: Corpus, surveyed: Sketches, order: KeepOrder, originals: NDArray[np.bool_]
 ) -> Plan:
     if job.settings.banding is None:
         return plan_one_crowd(np.flatnonzero(originals), order, corpus.sizes)
     bands = [f"band{band}" for band in range(job.settings.banding.bands)]
     stores = shared_buckets(job, "finding candidates", surveyed, bands, originals)
     for name in surveyed.names:
-        job.shelf.release(name, bands)
+        job.checkpoints.release(name, bands)
     return plan_from_bands(stores, order, corpus.sizes)
 
 
@@ -71,22 +71,22 @@ def _check(job: Job, corpus: Corpus, plan: Plan, ignored: bytes) -> Edges:
             f"check-{job.part_size}-{number}",
             len(part.positions),
             check_part,
-            (Excerpt(corpus, part.positions), part, job.settings, ignored, job.task_memory),
+            (Subset(corpus, part.positions), part, job.settings, ignored, job.task_memory),
         )
         for number, part in enumerate(plan.parts(job))
     )
     names = job.run("checking", len(plan.whole.positions), tasks)
     return Edges.joined(
-        Edges(*(job.shelf.get(name, column) for column in Edges._fields)) for name in names
+        Edges(*(job.checkpoints.get(name, column) for column in Edges._fields)) for name in names
     )
 
 
 def check_part(
-    excerpt: Excerpt, part: Part, settings: Settings, ignored: bytes, memory: int
+    subset: Subset, part: Part, settings: Settings, ignored: bytes, memory: int
 ) -> Arrays:
-    cache = SetCache(excerpt.contents, part.sizes, settings.shingle_for, ignored, memory // 2)
+    cache = SetCache(subset.contents, part.sizes, settings.shingle_for, ignored, memory // 2)
     checker = Checker(part, cache, settings)
-    steps = (checker.visit(start, start + STEP) for start in range(0, len(excerpt), STEP))
+    steps = (checker.visit(start, start + STEP) for start in range(0, len(subset), STEP))
     return Edges.joined(
         Edges.certain(part.positions[rows], part.positions[matches], scores)._replace(
             estimated=estimated

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.edges import Edges
-from fuzzyhash.duplicates.survey import Survey
+from fuzzyhash.duplicates.stages.sketches import Sketches
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import ids_at
@@ -62,7 +62,7 @@ def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
     return kept
 
 
-def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
+def unmatched_notes(survey: Sketches, edges: Edges) -> list[Note]:
     """The survey's notes, less those that a match settles: a document without a digest has a copy,
     or one in a guessed encoding matches a file of other bytes."""
     notes = list(survey.notes())
@@ -78,7 +78,7 @@ def unmatched_notes(survey: Survey, edges: Edges) -> list[Note]:
     ]
 
 
-def as_result(edges: Edges, survey: Survey, ids: Sequence[Any], references: int) -> Result:
+def as_result(edges: Edges, survey: Sketches, ids: Sequence[Any], references: int) -> Result:
     edges = in_group_order(edges)
     matches = list(map(Match, _named(edges.document, ids), edges.similarity.tolist()))
     if edges.distance.any():

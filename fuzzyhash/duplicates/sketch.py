@@ -9,8 +9,8 @@ from fuzzyhash.buckets.bands import Banding
 from fuzzyhash.digests.batch import digest_many
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.duplicates.shelf import Arrays
 from fuzzyhash.features.sets import SetMaker
 from fuzzyhash.features.shingle import Chunked, Content, Shingle, TokenHashes
 

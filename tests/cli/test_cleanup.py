@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from fuzzyhash.duplicates.quarantine.report import parse_report
 from fuzzyhash.errors import InputError
-from tests.reports import files_under, report_of_files, write_files
+from fuzzyhash.reports.quarantine.report import parse_report
+from tests.report_files import files_under, report_of_files, write_files
 
 ODD_NAMES = ["new\nline", 'quo"te', "año", "-dash", "\x1b[2Jescape", "byte\udcff", "n" * 255]
 

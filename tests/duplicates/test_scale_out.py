@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import fuzzyhash as fh
-from fuzzyhash.duplicates import memory
+from fuzzyhash.duplicates.execution import memory
 from tests.truth import Writer
 
 RECORDS = [
@@ -101,7 +101,7 @@ def test_library_gives_one_result_however_it_runs(texts, tmp_path, options):
 
 def test_tiny_tasks_divide_bands_and_drop_sets(texts, tmp_path, monkeypatch):
     expected = fh.pairs(texts)
-    monkeypatch.setattr("fuzzyhash.duplicates.resources.THREAD_MEMORY", 300_000)
+    monkeypatch.setattr("fuzzyhash.duplicates.execution.resources.THREAD_MEMORY", 300_000)
     assert fh.pairs(texts, memory=1, work_dir=tmp_path) == expected
 
 

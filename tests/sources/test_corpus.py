@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from fuzzyhash.duplicates.execution.resources import Resources
 from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.resources import Resources
 from fuzzyhash.duplicates.results import as_result
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.sources import reader, workers

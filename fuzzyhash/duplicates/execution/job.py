@@ -1,0 +1,101 @@
+"""A run's context, and the one place that decides what runs a stage's tasks."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
+from fuzzyhash.duplicates.settings import Settings
+from fuzzyhash.parallel import map_threads
+from fuzzyhash.progress import Progress
+
+DOCUMENT_OVERHEAD = 256  # what a document costs beyond its size, in bytes of memory or of work
+TASKS_AHEAD = 1024  # given to an executor before the first of them is awaited
+
+Answer = TypeVar("Answer")
+
+
+class Executor(Protocol):
+    """A `concurrent.futures` executor or a Dask client."""
+
+    def submit(self, function: Callable[..., Any], /) -> Any: ...
+
+
+class Task(NamedTuple):
+    name: str  # of its result on the checkpoints
+    size: int  # for progress
+    function: Callable[..., Arrays]
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    checkpoints: Checkpoints
+    threads: int
+    executor: Executor | None
+    task_memory: int  # bytes that one task may fill
+    part_size: int  # bytes of content in one task
+    progress: Progress
+
+    def run(self, stage: str, total: int, tasks: Iterable[Task]) -> list[str]:
+        """Put the result of each task on the checkpoints, unless it is there. Returns their names."""
+        names, done = [], 0
+        self.progress(stage, done, total)
+        for name, size in self._finish(tasks):
+            names.append(name)
+            done += size
+            self.progress(stage, done, total)
+        return names
+
+    def call(self, function: Callable[[], Answer]) -> Answer:
+        """For other work that reads documents, which are not to pass through a cluster's driver."""
+        return (
+            function()
+            if self.executor is None
+            else cast(Answer, self.executor.submit(function).result())
+        )
+
+    def _finish(self, tasks: Iterable[Task]) -> Iterator[tuple[str, int]]:
+        if self.executor is None:
+            yield from map_threads(
+                lambda task: perform(self.checkpoints, task), tasks, self.threads
+            )
+            return
+        running: deque[Any] = deque()
+        try:
+            for task in tasks:
+                running.append(self.executor.submit(partial(perform, self.checkpoints, task)))
+                if len(running) > TASKS_AHEAD:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()
+
+    def cut(
+        self, sizes: NDArray[np.int64], *, scale: int = 1, allowed: NDArray[Any] | None = None
+    ) -> list[range]:
+        """Divide documents into runs of about `scale` parts, cutting only at `allowed` places."""
+        size = scale * self.part_size
+        if not len(sizes):
+            return []
+        ends = sizes + DOCUMENT_OVERHEAD
+        np.cumsum(ends, out=ends)
+        cuts = np.searchsorted(ends, np.arange(size, ends[-1], size)) + 1
+        if allowed is not None:
+            cuts = np.append(allowed, len(sizes))[np.searchsorted(allowed, cuts)]
+        return [range(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(sizes)}))]
+
+
+def perform(checkpoints: Checkpoints, task: Task) -> tuple[str, int]:
+    if task.name not in checkpoints:
+        checkpoints.put(task.name, task.function(*task.arguments))
+    return task.name, task.size

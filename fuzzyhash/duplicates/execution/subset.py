@@ -1,0 +1,47 @@
+"""The documents of one task."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.features.shingle import Content
+from fuzzyhash.sources.corpus import Batch, Corpus, ids_at
+
+
+class Subset:
+    """Some positions of a corpus. Sent to another process, it takes only what leads to those."""
+
+    def __init__(self, corpus: Corpus, positions: range | NDArray[Any]) -> None:
+        self._corpus, self._positions = corpus, positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if isinstance(self._positions, range):
+            return Subset, (self._corpus.portable(self._positions), range(len(self)))
+        ascending, places = np.unique(self._positions, return_inverse=True)
+        return Subset, (self._corpus.portable(ascending.tolist()), places)
+
+    def _listed(self, rows: slice = slice(None)) -> Sequence[int]:
+        positions = self._positions[rows]
+        return positions if isinstance(positions, range) else positions.tolist()
+
+    def size(self, row: int) -> int:
+        return int(self._corpus.sizes[self._positions[row]])
+
+    def ids(self) -> list[object]:
+        return ids_at(self._corpus.ids, self._listed())
+
+    def read(self, rows: slice = slice(None)) -> Batch:
+        """For consecutive positions. The batch's dictionaries are keyed by its own rows."""
+        positions = self._listed(rows)
+        batch = self._corpus.read(positions)
+        return batch._replace(notes={at - positions[0]: note for at, note in batch.notes.items()})
+
+    def contents(self, rows: list[int]) -> list[Content]:
+        if isinstance(self._positions, range):
+            return self._corpus.contents([self._positions[row] for row in rows])
+        return self._corpus.contents(np.take(self._positions, rows).tolist())

@@ -1,0 +1,1 @@
+"""Matching by the true Jaccard similarity, or containment, of shingle sets."""

@@ -1,0 +1,57 @@
+"""Sort documents into buckets by one of their keys, and keep the buckets that hold several."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorting import sort_entries
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
+from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.stages.sketches import Sketches
+
+SORTING_BYTES = 36  # for each entry, at the peak
+LAYOUT = ("keys", "offsets", "ids")
+
+
+def shared_buckets(
+    job: Job, stage: str, survey: Sketches, columns: Sequence[str], eligible: NDArray[np.bool_]
+) -> Iterator[ArrayStore]:
+    """Do the work now, and give the stores one at a time. Their ids are positions.
+
+    A column too large for one task is divided by key, which keeps each bucket whole.
+    """
+    shares = 1 + len(eligible) * SORTING_BYTES // job.task_memory
+    packed = np.packbits(eligible)
+    tasks = (
+        Task(
+            f"{column}-{share}-of-{shares}", 1, sort_share, (survey, column, packed, share, shares)
+        )
+        for column in columns
+        for share in range(shares)
+    )
+    return (_take(job, name) for name in job.run(stage, len(columns) * shares, tasks))
+
+
+def _take(job: Job, name: str) -> ArrayStore:
+    store = ArrayStore(*(job.checkpoints.get(name, array) for array in LAYOUT))
+    job.checkpoints.release(name)
+    return store
+
+
+def sort_share(
+    survey: Sketches, column: str, packed: NDArray[np.uint8], share: int, shares: int
+) -> Arrays:
+    eligible = np.unpackbits(packed).view(bool)
+    keys, ids = [], []
+    for start, block in survey.blocks(column):
+        wanted = eligible[start : start + len(block)]
+        rows = np.flatnonzero(
+            wanted if shares == 1 else wanted & ((block & 0xFFFFFF) * shares >> 24 == share)
+        )
+        keys.append(block[rows])
+        ids.append((rows + start).astype(np.uint32))
+    entries = np.concatenate(keys), np.concatenate(ids)
+    del keys, ids
+    return dict(zip(LAYOUT, sort_entries(*entries, 2), strict=True))

@@ -1,0 +1,139 @@
+"""The first stage: read every document once, and keep only what later stages need of it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
+from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.duplicates.settings import Settings
+from fuzzyhash.duplicates.sketch import sketch_all
+from fuzzyhash.features.shingle import Chunked
+from fuzzyhash.notes import Code, Note
+from fuzzyhash.sources.corpus import Batch, Corpus
+from fuzzyhash.sources.files import LARGE
+
+BLOCK = 1 << 19  # documents whose values are handled as one array
+MOST_STEPS = 16
+
+
+@dataclass(frozen=True)
+class Sketches:
+    """The stage's results, a set of arrays for each part. Each array has a value per document:
+
+    length                          of the content
+    usable                          whether there is anything to compare
+    identity_high, identity_low     the fingerprint
+
+    and those of its `Sketch`.
+    """
+
+    checkpoints: Checkpoints
+    names: list[str]
+    parts: list[range]
+
+    def blocks(self, array: str) -> Iterator[tuple[int, NDArray[Any]]]:
+        """The values of all documents, a block at a time, each with its first position."""
+        start, pieces = 0, []
+        for name, part in zip(self.names, self.parts, strict=True):
+            pieces.append(self.checkpoints.get(name, array))
+            if part.stop - start >= BLOCK or part is self.parts[-1]:
+                yield start, np.concatenate(pieces)
+                start, pieces = part.stop, []
+
+    def whole(self, array: str) -> NDArray[Any]:
+        return np.concatenate([self.checkpoints.get(name, array) for name in self.names])
+
+    def at(self, array: str, positions: NDArray[Any]) -> NDArray[Any]:
+        values = np.empty(len(positions), self.checkpoints.get(self.names[0], array).dtype)
+        for start, block in self.blocks(array):
+            inside = (start <= positions) & (positions < start + len(block))
+            values[inside] = block[positions[inside] - start]
+        return values
+
+    def fingerprints(self, positions: NDArray[Any]) -> NDArray[np.uint64]:
+        """A row of two words for each position."""
+        return np.column_stack([self.at(f"identity_{half}", positions) for half in ("high", "low")])
+
+    def are_copies(self, these: NDArray[Any], those: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.asarray((self.fingerprints(these) == self.fingerprints(those)).all(axis=1))
+
+    def notes(self) -> Iterator[Note]:
+        for name, part in zip(self.names, self.parts, strict=True):
+            for row, (reason, code) in json.loads(self.checkpoints.get(name, "notes").tobytes()):
+                yield Note(part[row], reason, Code(code))
+
+
+def survey(job: Job, corpus: Corpus, ignored: bytes) -> Sketches:
+    # A task reads a step at a time. Every later stage opens every result, so those should be few.
+    steps = job.cut(corpus.sizes) or [range(0)]
+    count = min(max(len(steps) // 64, 1), MOST_STEPS)
+    runs = [steps[first : first + count] for first in range(0, len(steps), count)]
+    parts = [range(run[0].start, run[-1].stop) for run in runs]
+    tasks = (
+        Task(
+            f"survey-{part.start}-{part.stop}",
+            len(part),
+            survey_part,
+            (Subset(corpus, part), list(map(len, run)), job.settings, ignored),
+        )
+        for part, run in zip(parts, runs, strict=True)
+    )
+    return Sketches(job.checkpoints, job.run("reading", len(corpus.sizes), tasks), parts)
+
+
+def survey_part(subset: Subset, steps: list[int], settings: Settings, ignored: bytes) -> Arrays:
+    found, notes = [], []
+    for start, stop in pairwise(accumulate(steps, initial=0)):
+        arrays, noted = _survey_step(subset, start, stop, settings, ignored)
+        found.append(arrays)
+        notes += [(start + row, note) for row, note in sorted(noted.items())]
+    return {
+        **{name: np.concatenate([arrays[name] for arrays in found]) for name in found[0]},
+        "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+    }
+
+
+def _survey_step(
+    subset: Subset, start: int, stop: int, settings: Settings, ignored: bytes
+) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
+    batch = subset.read(slice(start, stop))
+    sketch = sketch_all(batch.contents, settings, ignored)
+    lengths = np.fromiter(map(len, batch.contents), np.int64, stop - start)
+    if Chunked in map(type, batch.contents):
+        for row, content in enumerate(batch.contents):
+            if isinstance(content, Chunked):
+                lengths[row] = max(subset.size(start + row), LARGE)
+    if settings.keep == "longest":
+        _discount_windows_copies(lengths, batch)
+    usable = np.ones(stop - start, bool)
+    usable[sketch.blank] = False
+
+    blank = "empty, or nothing but common shingles" if ignored else "empty or blank"
+    notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
+    notes |= {row: (reason, Code.NO_DIGEST) for row, reason in sketch.undigested.items()}
+    notes |= dict.fromkeys(sketch.blank, (blank, Code.BLANK))
+    notes |= {row: note[1:] for row, note in batch.notes.items() if note.failed}
+    identities = np.frombuffer(batch.fingerprints, ">u8").astype(np.uint64)
+    return {
+        **sketch.arrays,
+        "length": lengths,
+        "usable": usable,
+        "identity_high": identities[::2],
+        "identity_low": identities[1::2],
+    }, notes
+
+
+def _discount_windows_copies(lengths: NDArray[np.int64], batch: Batch) -> None:
+    """CRLF is one line end. A legacy encoding may have lost characters, so it loses a tie."""
+    for row, content in enumerate(batch.contents):
+        if type(content) is str and "\r" in content:
+            lengths[row] -= content.count("\r\n")
+    for row, note in batch.notes.items():
+        lengths[row] -= note.code == Code.GUESSED_ENCODING

@@ -49,8 +49,8 @@ if TYPE_CHECKING:
     from fuzzyhash.matches import Match as Match
     from fuzzyhash.matches import Pair as Pair
     from fuzzyhash.search.index import Index as Index
-    from fuzzyhash.search.spam import SpamFilter as SpamFilter
     from fuzzyhash.sources.digest import digest_file as digest_file
+    from fuzzyhash.spam.filter import SpamFilter as SpamFilter
 
 _EXPORTS = {
     "digests.batch": ["Digests", "digest_many"],
@@ -77,7 +77,7 @@ _EXPORTS = {
     ],
     "matches": ["Match", "Pair"],
     "search.index": ["Index"],
-    "search.spam": ["SpamFilter"],
+    "spam.filter": ["SpamFilter"],
     "sources.digest": ["digest_file"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

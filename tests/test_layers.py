@@ -14,10 +14,12 @@ PACKAGE = Path(fuzzyhash.__file__).parent
 # A package may import itself and those of a lower rank. Top-level modules rank lowest.
 RANKS = {
     "features": 1,
+    "storage": 1,
     "digests": 2,
     "buckets": 2,
     "sources": 3,
     "search": 4,
+    "spam": 4,
     "vectors": 4,
     "reports": 4,
     "duplicates": 5,

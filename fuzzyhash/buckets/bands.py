@@ -9,12 +9,12 @@ many rows as still fit, since more rows mean fewer candidates to check.
 import math
 from typing import NamedTuple
 
-from fuzzyhash.buckets.store import MAX_TABLES
 from fuzzyhash.errors import OptionError, share, whole_number
 
 MISS_RATE = 0.001  # of pairs exactly at the threshold
 USUAL_SIZE = 160  # slots to spend when the caller leaves it open
 MAX_ROWS = 32
+MAX_BANDS = 1 << 11  # the tables that a bucket key can tell apart
 
 
 class Banding(NamedTuple):
@@ -39,7 +39,7 @@ def choose_bands(
     """
     threshold = share("threshold", threshold)
     if bands is not None:
-        bands = whole_number("bands", bands, 1, MAX_TABLES)
+        bands = whole_number("bands", bands, 1, MAX_BANDS)
     if rows is None:
         fitting = (
             rows
@@ -51,10 +51,10 @@ def choose_bands(
     if bands is None:
         bands = _bands_needed(threshold, rows)
         if size is not None:
-            bands = min(bands, size // rows, MAX_TABLES)
-        elif bands > MAX_TABLES:
+            bands = min(bands, size // rows, MAX_BANDS)
+        elif bands > MAX_BANDS:
             raise OptionError(
-                f"a threshold of {threshold} with rows={rows} needs more than {MAX_TABLES} bands: "
+                f"a threshold of {threshold} with rows={rows} needs more than {MAX_BANDS} bands: "
                 f"raise the threshold{' or use fewer rows' if rows > 1 else ''}"
             )
     return Banding(bands, rows)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import MissingExtraError, OptionError
+from fuzzyhash.storage.atomic import replacing
 from fuzzyhash.vectors.evaluation import Comparison
 
 

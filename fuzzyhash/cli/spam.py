@@ -20,10 +20,10 @@ from fuzzyhash.cli.terminal import (
     progress_bar,
 )
 from fuzzyhash.progress import Progress
-from fuzzyhash.search.spam import SpamFilter, Verdict
-from fuzzyhash.search.spam_file import Label
 from fuzzyhash.sources.mailbox import Mailboxes
 from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.spam.file import Label
+from fuzzyhash.spam.filter import SpamFilter, Verdict
 
 lines_option = click.option("--lines", is_flag=True, help="Each line is a message, such as an SMS.")
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.digests.batch import Digests
-from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.sketch import digest_schemes
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.sketches import Sketches
+from fuzzyhash.edges import Edges
 
 
 def match_digests(job: Job, survey: Sketches, order: KeepOrder, positions: NDArray[Any]) -> Edges:

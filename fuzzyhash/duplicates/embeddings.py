@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyhash.duplicates.edges import Edges
+from fuzzyhash.edges import Edges
 from fuzzyhash.errors import share
 from fuzzyhash.progress import Progress, no_progress
 from fuzzyhash.vectors import VectorIndex, build

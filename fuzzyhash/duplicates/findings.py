@@ -11,11 +11,11 @@ from typing import Any, Literal, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.pipeline import Outcome
 from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
+from fuzzyhash.edges import Edges
 from fuzzyhash.notes import Note
 from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report
 from fuzzyhash.sources.corpus import Corpus, ids_at
@@ -58,7 +58,7 @@ class Findings:
                 "estimated": edges.estimated.tolist(),
             }
             if self.settings["method"] not in SCORED_DIRECTLY:
-                measures["distance"] = edges.distance.tolist()
+                measures["distance"] = edges.distance.astype(int).tolist()
             yield from zip(
                 self._described(edges.document, self._fingerprints[0][block]),
                 self._described(edges.match, self._fingerprints[1][block]),

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.digest_matches import match_digests
-from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
@@ -19,6 +18,7 @@ from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.plan import Part, Plan, plan_from_bands, plan_one_crowd
 from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
 from fuzzyhash.duplicates.stages.sketches import Sketches, survey
+from fuzzyhash.edges import Edges
 from fuzzyhash.sources.corpus import Corpus
 
 STEP = 1024  # documents checked between two chances for Ctrl-C

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.stages.sketches import Sketches
+from fuzzyhash.edges import Edges
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import ids_at

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyhash.buckets.band_keys import band_keys
 from fuzzyhash.buckets.bands import Banding
+from fuzzyhash.buckets.keys import band_keys
 from fuzzyhash.digests.batch import digest_many
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.digests.methods import scheme_for

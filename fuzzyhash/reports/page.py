@@ -14,12 +14,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import FuzzyHashError, OptionError
 from fuzzyhash.features.shingle import Content
 from fuzzyhash.reports.diff import diff
 from fuzzyhash.reports.schema import Report
 from fuzzyhash.sources.walk import File
+from fuzzyhash.storage.atomic import replacing
 
 MOST_ROWS = 50_000
 MOST_ROWS_OF_GROUP = 1_000

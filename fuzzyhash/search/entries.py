@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from fuzzyhash.buckets.database import Database
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import IncompatibleError, OptionError
 from fuzzyhash.matches import Match
@@ -12,6 +11,7 @@ from fuzzyhash.search.file import FORMAT, FileEntries
 from fuzzyhash.search.hits import Limit
 from fuzzyhash.search.intake import Batch, Intake
 from fuzzyhash.search.keys import Keys, choose_keys, planned_keys
+from fuzzyhash.storage.database import Database
 
 
 class Entries(Protocol):

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64
 
-from fuzzyhash.buckets.database import Database, Format
 from fuzzyhash.buckets.sqlite import SqliteStore
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import InputTypeError
@@ -21,6 +20,7 @@ from fuzzyhash.matches import Match
 from fuzzyhash.search.hits import Hits, Limit
 from fuzzyhash.search.intake import Batch, Intake
 from fuzzyhash.search.keys import Keys
+from fuzzyhash.storage.database import Database, Format
 
 FORMAT = Format(
     "index",

@@ -10,8 +10,7 @@ import math
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.fuzzyhash.bits import load64
-from cython.cimports.fuzzyhash.buckets.band_keys import write_band_keys
-from cython.cimports.fuzzyhash.buckets.keys import bucket_key
+from cython.cimports.fuzzyhash.buckets.keys import bucket_key, write_band_keys
 from cython.cimports.fuzzyhash.digests.digest import Scheme
 from cython.cimports.fuzzyhash.digests.ssdeep import SHARED_RUN, PackedSsdeep
 from cython.cimports.fuzzyhash.search.hits import Limit

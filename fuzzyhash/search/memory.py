@@ -6,7 +6,7 @@ from functools import partial
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
-from cython.cimports.fuzzyhash.buckets.array import Found
+from cython.cimports.fuzzyhash.buckets.growing import Found
 from cython.cimports.fuzzyhash.digests.digest import Digest, bytes_of
 from cython.cimports.fuzzyhash.search.hits import Hits, Limit, fetch_digest
 from cython.cimports.fuzzyhash.search.intake import Batch, Intake

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.search.hits import HIT_FIELDS, Hits, Limit
@@ -65,7 +65,7 @@ def _join_buckets(
     key_of = np.frombuffer(keys.of_all(digests), np.uint64).reshape(-1, keys.most)
     live = np.flatnonzero(kind_of)
     for block in range(keys.most):
-        store = ArrayStore.build(key_of[:, block].take(live), live, least=2)
+        store = SortedStore.build(key_of[:, block].take(live), live, least=2)
         rows = store.ids
         table = Table(scheme, Keys(scheme))
         table.extend(kind_of.take(rows).tobytes(), packed.take(rows, axis=0).ravel().data)

@@ -1,6 +1,6 @@
 cimport cython
 
-from fuzzyhash.buckets.array cimport ArrayStore, Found
+from fuzzyhash.buckets.growing cimport GrowingStore, Found
 from fuzzyhash.digests.digest cimport Scheme
 from fuzzyhash.search.hits cimport Hits
 from fuzzyhash.search.keys cimport Keys
@@ -15,7 +15,7 @@ cdef class Table:
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t room
 
-    cdef ArrayStore store
+    cdef GrowingStore store
     cdef Py_ssize_t keyed  # rows before this one are in the store
     cdef Py_ssize_t stale
 

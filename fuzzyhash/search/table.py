@@ -9,7 +9,7 @@ Any number of threads may search after `prepare`. A change needs the table to it
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-from cython.cimports.fuzzyhash.buckets.array import ArrayStore, Found
+from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
 from cython.cimports.fuzzyhash.digests.digest import Scheme
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.fuzzyhash.search.hits import Hits, Limit, Rows
@@ -29,7 +29,7 @@ class Table:
     def __cinit__(self, scheme: Scheme, keys: Keys):
         self.scheme = scheme
         self.keys = keys
-        self.store = ArrayStore()
+        self.store = GrowingStore()
 
     def __dealloc__(self):
         free(self.digests)
@@ -68,7 +68,7 @@ class Table:
             if self.stale <= self.count:
                 return self.file(row)
             with cython.gil:
-                self.store, self.keyed, self.stale = ArrayStore(), 0, 0
+                self.store, self.keyed, self.stale = GrowingStore(), 0, 0
         return 0
 
     @cython.cfunc

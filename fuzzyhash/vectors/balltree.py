@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.kdtree import HalvingTree
 from fuzzyhash.vectors.kind import Parts, Training
 from fuzzyhash.vectors.trees import BallSearcher, BallSplitter
@@ -19,7 +19,7 @@ class BallTree(HalvingTree):
     name = "balltree"
     searcher = BallSearcher
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         nodes = 2 * self.leaves_for(training.rows)
         centres = np.zeros((nodes, training.space.dimension), np.float32)
         radii = np.zeros(nodes, np.float32)

@@ -4,7 +4,7 @@
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import prefetch
-from cython.cimports.fuzzyhash.buckets.sorting import quickselect
+from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.fuzzyhash.vectors.scan import (
     dot,
     entry,

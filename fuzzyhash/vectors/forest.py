@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.forest_probing import ForestSearcher, PlaneChooser
 from fuzzyhash.vectors.kind import Kind, Parts, Training
 from fuzzyhash.vectors.space import Floats
@@ -28,7 +28,7 @@ class Forest(Kind):
     trees: int = 8
     leaf_size: int = 128  # the most rows in a leaf
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         points = training.sketch.points
         count, width = points.shape
         members = np.tile(np.arange(count, dtype=np.uint32), self.trees)
@@ -50,7 +50,7 @@ class Forest(Kind):
             levels.append(level)
             waiting += [(len(links) + 1, middle, stop), (len(links), start, middle)]
             links += [0, 0]
-        return ArrayStore(np.arange(len(offsets) - 1), offsets, members), {
+        return SortedStore(np.arange(len(offsets) - 1), offsets, members), {
             "planes": np.array(planes, np.float32).reshape(-1, width),
             "levels": np.array(levels, np.float32),
             "roots": np.array(links[: self.trees], np.int32),

@@ -13,7 +13,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.hyperplane_probing import MAX_BITS, HyperplaneSearcher
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
 
@@ -28,7 +28,7 @@ class Hyperplane(Kind):
     tables: int = 12
     bits: int | None = None  # by default about log₂ n
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         points = training.sketch.points
         bits = self.bits or min(max(len(points).bit_length() - 1, 1), MAX_BITS)
         planes = training.random.standard_normal((self.tables, bits, points.shape[1]), np.float32)

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
 from fuzzyhash.vectors.probing import CellSearcher
 from fuzzyhash.vectors.sketch import encode, squared_lengths
@@ -29,7 +29,7 @@ class Ivf(Kind):
 
     cells: int | None = None  # by default 2√n
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         sketch = training.sketch
         cells = min(self.cells or round(2 * len(training.rows) ** 0.5), len(training.lessons))
         sample = sketch.points[training.lessons[: LESSONS_PER_CELL * cells]]

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.kind import Kind, Parts, Training
 from fuzzyhash.vectors.space import Floats
 from fuzzyhash.vectors.trees import AxisSplitter, KdSearcher, Splitter
@@ -25,10 +25,10 @@ class HalvingTree(Kind):
     def leaves_for(self, rows: Floats) -> int:
         return 1 << ((len(rows) - 1) // self.leaf_size).bit_length()
 
-    def fill_leaves(self, splitter: Splitter, rows: Floats) -> ArrayStore:
+    def fill_leaves(self, splitter: Splitter, rows: Floats) -> SortedStore:
         leaves = self.leaves_for(rows)
         offsets = np.arange(leaves + 1) * len(rows) // leaves
-        return ArrayStore(np.arange(leaves), offsets, splitter.arrange(rows, leaves))
+        return SortedStore(np.arange(leaves), offsets, splitter.arrange(rows, leaves))
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class KdTree(HalvingTree):
     name = "kdtree"
     searcher = KdSearcher
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         nodes = self.leaves_for(training.rows)
         axes, cuts = np.zeros(nodes, np.uint16), np.zeros(nodes, np.float32)
         store = self.fill_leaves(AxisSplitter(axes, cuts), training.rows)

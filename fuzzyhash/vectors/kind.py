@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import whole_number
 from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.sketch import Sketch, learn_sketch, squared_lengths
@@ -90,13 +90,13 @@ class Kind(ABC):
         return 0
 
     @abstractmethod
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         """Put the row numbers into buckets, and return the arrays that `searcher` reads too."""
 
 
-def store_by_key(keys: NDArray[Any]) -> ArrayStore:
+def store_by_key(keys: NDArray[Any]) -> SortedStore:
     """From each row's key, or from a row of such keys for each table."""
-    return ArrayStore.build(keys, np.broadcast_to(np.arange(keys.shape[-1]), keys.shape))
+    return SortedStore.build(keys, np.broadcast_to(np.arange(keys.shape[-1]), keys.shape))
 
 
 def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searcher:

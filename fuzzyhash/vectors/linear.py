@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.bounds import Bounds, NarrowBounds
 from fuzzyhash.vectors.kind import Kind, Parts, Training
 from fuzzyhash.vectors.scan import sieve
@@ -33,9 +33,9 @@ class Linear(Kind):
     name = "linear"
     searcher = Searcher
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         count = len(training.rows)
-        return ArrayStore([0], [0, count], np.arange(count)), {}
+        return SortedStore([0], [0, count], np.arange(count)), {}
 
 
 def blocks_of(

@@ -1,7 +1,7 @@
 """Kernels of the kinds that rank all their buckets: ivf.py and radial.py describe them."""
 
 import cython
-from cython.cimports.fuzzyhash.buckets.sorting import quickselect
+from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.fuzzyhash.vectors.codes import admit, rank_codes, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
     BATCH,

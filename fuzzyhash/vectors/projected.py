@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import OptionError
 from fuzzyhash.vectors.grid import Grid, GridSearcher
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
@@ -39,7 +39,7 @@ class Projected(Kind):
             raise OptionError(f"sensor must be a position such as (0, 0, 1.8), not {self.sensor!r}")
         object.__setattr__(self, "sensor", (x, y, z))
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         points, space = training.rows, training.space
         if space.dimension != 3:
             raise OptionError(

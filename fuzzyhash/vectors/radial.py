@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import OptionError
 from fuzzyhash.vectors.codes import AXIS_LENGTH
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
@@ -48,7 +48,7 @@ class Radial(Kind):
     def default_probes(self) -> int:
         return 1
 
-    def arrange(self, training: Training) -> tuple[ArrayStore, Parts]:
+    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         centre, templates = (
             self._fixed_frame(training) if self.published else self._learned_frame(training)
         )

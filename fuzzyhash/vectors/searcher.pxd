@@ -1,13 +1,13 @@
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 
-from fuzzyhash.buckets.array cimport ArrayStore
+from fuzzyhash.buckets.sorted cimport SortedStore
 from fuzzyhash.vectors.scan cimport Query, Rows, Sketch
 
 
 cdef class Searcher:
     cdef readonly dict parts
     cdef readonly Py_ssize_t buckets
-    cdef ArrayStore store
+    cdef SortedStore store
     cdef const int64_t *offsets
     cdef const uint32_t *members
     cdef bint several_tables, has_homes

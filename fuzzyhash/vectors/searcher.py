@@ -2,7 +2,7 @@
 
     rows      float32 or uint8 [n, d]   in the bucket order of the first table
     ids       uint32[n]                 the id of each row
-    keys, offsets, members              an ArrayStore whose ids are row numbers
+    keys, offsets, members              an SortedStore whose ids are row numbers
 
 With a sketch, visited rows are ranked by their codes and only a shortlist is measured. Every array
 is checked once, here and in the subclass, so that no file can lead a kernel astray.
@@ -10,7 +10,7 @@ is checked once, here and in the subclass, so that no file can lead a kernel ast
 
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.buckets.array import ArrayStore
+from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.fuzzyhash.vectors.codes import project, rank_codes, rank_unseen, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
@@ -65,7 +65,7 @@ class Searcher:
             cython.pointer[cython.const[uint32_t]], self.part("ids", "u4", (count,))
         )
 
-        self.store = ArrayStore(parts["keys"], parts["offsets"], parts["members"])
+        self.store = SortedStore(parts["keys"], parts["offsets"], parts["members"])
         self.buckets = len(self.store.keys)
         self.offsets = cython.cast(
             cython.pointer[cython.const[int64_t]], address_of(self.store.offsets)

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import StorageError
+from fuzzyhash.storage.atomic import replacing
 from fuzzyhash.vectors.kind import Parts
 
 MAGIC = b"fuzzyhash-vectors\0\0\0"

@@ -6,7 +6,7 @@ j, which is bucket j, is node `leaves + j`. It holds the rows from j·n/leaves t
 
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.buckets.sorting import quickselect
+from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.fuzzyhash.vectors.scan import (
     Query,
     address_of,

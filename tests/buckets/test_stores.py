@@ -1,4 +1,4 @@
-"""Both bucket stores, against a dict of sets."""
+"""The stores that Python calls. The index's contract holds `GrowingStore` to brute force."""
 
 import numpy as np
 import pytest
@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyhash import StorageError
-from fuzzyhash.buckets.array import ArrayStore
-from fuzzyhash.buckets.database import Database, Format
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.buckets.sqlite import SqliteStore
+from fuzzyhash.storage.database import Database, Format
 
 KEYS = [0, 1, 2, 3680, 2**47, 2**52, 2**52 + 1, 2**62 + 12345, 2**63 - 1]
 key_lists = st.lists(st.sampled_from(KEYS), max_size=5)
@@ -27,17 +27,13 @@ def emptied(database):
     return SqliteStore(database)
 
 
-@given(held=st.lists(key_lists, max_size=20), keys=key_lists, built=st.integers(0, 20))
-def test_gather_finds_what_shares_a_key(database, held, keys, built):
-    entries = [(key, id) for id, each in enumerate(held[:built]) for key in each]
-    array = ArrayStore.build([key for key, _ in entries], [id for _, id in entries])
-    sqlite = emptied(database)
-    sqlite.add_many(enumerate(held[:built]))
-    for id, each in list(enumerate(held))[built:]:
-        array.add(id, each)
-        sqlite.add(id, each)
-    expected = [id for id, each in enumerate(held) if set(each) & set(keys)]
-    assert sorted(array.gather(keys)) == sorted(sqlite.gather(keys)) == expected
+@given(held=st.lists(key_lists, max_size=20), keys=key_lists, most=st.integers(1, 5))
+def test_sqlite_finds_what_shares_a_key(database, held, keys, most):
+    store = emptied(database)
+    store.add_many(enumerate(held))
+    buckets = [[id for id, each in enumerate(held) if key in each] for key in keys]
+    assert sorted(store.gather(keys)) == sorted(set().union(*buckets))
+    assert store.newest(keys, most) == [ids[::-1][:most] for ids in buckets]
 
 
 @given(held=st.lists(key_lists, min_size=1, max_size=10), keys=key_lists)
@@ -48,25 +44,17 @@ def test_sqlite_forgets_what_is_removed(database, held, keys):
     assert store.present(keys) == [key for key in keys if any(key in each for each in held)]
 
 
-def test_the_hash_table_grows_without_losing_entries():
-    store = ArrayStore()
-    for id in range(5000):
-        store.add(id, [id % 100, 1000 + id])
-    assert sorted(store.gather([7, 1008])) == sorted([8, *range(7, 5000, 100)])
-
-
 @pytest.mark.parametrize("bits", [1, 11, 16, 40, 63])
 @pytest.mark.parametrize("least", [1, 2])
 def test_building_is_a_stable_sort(bits, least):
     chance = np.random.default_rng(bits)
     keys = chance.choice(chance.integers(0, 2**bits, 20_000, np.uint64), 30_000)
-    store = ArrayStore.build(keys, np.arange(len(keys)), least=least)
+    store = SortedStore.build(keys, np.arange(len(keys)), least=least)
     distinct, counts = np.unique(keys, return_counts=True)
     order = np.argsort(keys, kind="stable")[np.repeat(counts >= least, counts)]
     assert np.array_equal(store.keys, distinct[counts >= least])
     assert np.array_equal(store.ids, order)
-    for key in store.keys[::500]:
-        assert np.array_equal(store.gather([key]), np.flatnonzero(keys == key))
+    assert np.array_equal(np.diff(store.offsets), counts[counts >= least])
 
 
 @pytest.mark.parametrize(
@@ -75,4 +63,4 @@ def test_building_is_a_stable_sort(bits, least):
 )
 def test_damaged_arrays_are_refused(arrays):
     with pytest.raises(StorageError):
-        ArrayStore(*arrays)
+        SortedStore(*arrays)

@@ -168,7 +168,7 @@ def test_an_id_that_nests_without_end_is_an_error():
 
 def test_a_good_run_removes_what_a_killed_one_left(environment):
     script = (
-        "import os, signal; from fuzzyhash.atomic import replacing\n"
+        "import os, signal; from fuzzyhash.storage.atomic import replacing\n"
         "with replacing('out'): os.kill(os.getpid(), %d)"
     )
     number = getattr(signal, "SIGKILL", signal.SIGTERM)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.errors import StorageError
+from fuzzyhash.storage.atomic import replacing
 
 
 class FolderCheckpoints:

@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from fuzzyhash import __version__
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import StorageError
+from fuzzyhash.storage.atomic import replacing
 
 FORMAT = 1
 

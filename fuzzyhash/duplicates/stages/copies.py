@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.duplicates.edges import Edges
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
 from fuzzyhash.duplicates.stages.sketches import Sketches
+from fuzzyhash.edges import Edges
 
 
 class Copies(NamedTuple):

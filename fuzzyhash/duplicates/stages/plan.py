@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
-from fuzzyhash.buckets.components import join_components
+from fuzzyhash.buckets.sorted import SortedStore, join_components
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.stages.order import KeepOrder
 
@@ -52,7 +51,7 @@ class Plan:
             )
 
 
-def plan_from_bands(stores: Iterable[ArrayStore], order: KeepOrder, sizes: NDArray[Any]) -> Plan:
+def plan_from_bands(stores: Iterable[SortedStore], order: KeepOrder, sizes: NDArray[Any]) -> Plan:
     components = np.arange(len(sizes), dtype=np.uint32)
     crowds = np.zeros(len(sizes), np.uint64)
     involved = np.zeros(len(sizes), bool)
@@ -89,7 +88,7 @@ class _ListedBuckets:
         self._counts = [np.empty(0, np.uint8)]
         self._members = [np.empty(0, np.uint32)]
 
-    def add(self, store: ArrayStore, counts: NDArray[Any], wanted: NDArray[np.bool_]) -> None:
+    def add(self, store: SortedStore, counts: NDArray[Any], wanted: NDArray[np.bool_]) -> None:
         memberships = np.add.reduceat(_scrambled(store.ids), store.offsets[:-1])
         ascending = np.argsort(memberships)
         places = np.searchsorted(self._memberships, memberships[ascending], "right")
@@ -107,7 +106,7 @@ class _ListedBuckets:
         counts = np.concatenate(self._counts)
         offsets = np.append(0, np.cumsum(np.bincount(member_rows, minlength=len(positions))))
         numbers = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
-        return offsets, ArrayStore.build(member_rows, numbers).ids
+        return offsets, SortedStore.build(member_rows, numbers).ids
 
 
 def _scrambled(ids: NDArray[np.uint32]) -> NDArray[np.uint64]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.array import ArrayStore
-from fuzzyhash.buckets.sorting import sort_entries
+from fuzzyhash.buckets.sorted import SortedStore, sort_entries
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.stages.sketches import Sketches
@@ -17,7 +16,7 @@ LAYOUT = ("keys", "offsets", "ids")
 
 def shared_buckets(
     job: Job, stage: str, survey: Sketches, columns: Sequence[str], eligible: NDArray[np.bool_]
-) -> Iterator[ArrayStore]:
+) -> Iterator[SortedStore]:
     """Do the work now, and give the stores one at a time. Their ids are positions.
 
     A column too large for one task is divided by key, which keeps each bucket whole.
@@ -34,8 +33,8 @@ def shared_buckets(
     return (_take(job, name) for name in job.run(stage, len(columns) * shares, tasks))
 
 
-def _take(job: Job, name: str) -> ArrayStore:
-    store = ArrayStore(*(job.checkpoints.get(name, array) for array in LAYOUT))
+def _take(job: Job, name: str) -> SortedStore:
+    store = SortedStore(*(job.checkpoints.get(name, array) for array in LAYOUT))
     job.checkpoints.release(name)
     return store
 

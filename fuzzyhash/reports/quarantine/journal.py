@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import StorageError
 from fuzzyhash.reports.quarantine.moves import sync_folder
 from fuzzyhash.reports.quarantine.report import is_path
 from fuzzyhash.sources.text import decode
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL
+from fuzzyhash.storage.atomic import replacing
 
 FORMAT = "fuzzyhash-quarantine"
 VERSION = 1

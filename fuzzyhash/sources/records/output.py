@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyhash.atomic import replacing
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.compression import CHUNK, packed_as_named
 from fuzzyhash.sources.failures import UnjoinableError
@@ -17,6 +16,7 @@ from fuzzyhash.sources.records.dataset import Dataset, line_end
 from fuzzyhash.sources.records.partitions import Partition, partitions_of
 from fuzzyhash.sources.records.store import Offsets, Store
 from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.storage.atomic import replacing
 
 Mask = NDArray[np.bool_]
 

@@ -8,7 +8,7 @@ checks. When every pair is wanted, every document enters the buckets.
 
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.buckets.array import ArrayStore, Found
+from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.prefixes import Keys, PrefixFilter, push
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 from cython.cimports.fuzzyhash.features.sets import ShingleSet
@@ -38,7 +38,7 @@ def _count_up_to(ceiling: uint64_t, shingles: cython.pointer[ShingleSet]) -> int
 class Checker:
     cache: SetCache
     prefixes: PrefixFilter
-    store: ArrayStore
+    store: GrowingStore
     found: Found
     threshold: cython.double
     containment: cython.bint
@@ -54,7 +54,7 @@ class Checker:
     matches: Keys  # four words each: document, match, similarity, estimated
 
     def __init__(self, part: object, cache: SetCache, settings: object) -> None:
-        self.cache, self.store, self.found = cache, ArrayStore(), Found()
+        self.cache, self.store, self.found = cache, GrowingStore(), Found()
         self.threshold, self.containment = settings.threshold, settings.containment
         self.pairs = settings.pairs
         self.offsets, self.buckets, self.crowds = part.offsets, part.buckets, part.crowds

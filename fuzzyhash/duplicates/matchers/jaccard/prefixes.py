@@ -15,10 +15,10 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import mix, prefetch
 from cython.cimports.fuzzyhash.buckets.keys import bucket_key
-from cython.cimports.fuzzyhash.buckets.sorting import quickselect
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.set_cache import LEVELS, SetCache
 from cython.cimports.fuzzyhash.features.sets import CHUNKED_LIMIT, ShingleSet
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.libc.math import ceil
 from cython.cimports.libc.stdint import UINT16_MAX, UINT64_MAX, int64_t, uint16_t, uint64_t
 from cython.cimports.libc.stdlib import free

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from fuzzyhash import StorageError
-from fuzzyhash.buckets.database import Database, Format
+from fuzzyhash.storage.database import Database, Format
 
 NOTES = Format("notebook", 1, ["CREATE TABLE notes (note)"])
 

@@ -7,9 +7,9 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from fuzzyhash.buckets.database import Database, Format
-from fuzzyhash.buckets.sqlite import FOLDED, SqliteStore
+from fuzzyhash.buckets.sqlite import SqliteStore
 from fuzzyhash.features.tokens import hash_tokens
+from fuzzyhash.storage.database import Database, Format
 
 Label = Literal["spam", "ham"]
 LABELS: tuple[Label, ...] = ("spam", "ham")
@@ -96,15 +96,6 @@ class SpamFile:
             "WHERE id IN (SELECT value FROM json_each(?))"
         )
         return dict(self._execute(query, (json.dumps(list(ids)),)))
-
-    def newest_spam(self, shingles: Sequence[int], most: int) -> list[list[int]]:
-        """For each shingle, the ids of the last `most` spams with it. No more rows are read."""
-        query = (
-            "SELECT (SELECT json_group_array(id) FROM (SELECT CAST(id AS INTEGER) AS id FROM spam "
-            f"WHERE spam.key = {FOLDED} ORDER BY spam.id DESC LIMIT ?)) FROM json_each(?)"
-        )
-        rows = self._execute(query, (most, json.dumps(shingles)))
-        return list(json.loads(f"[{','.join(ids for (ids,) in rows)}]"))
 
     def totals(self) -> dict[Label, int]:
         totals = dict(self._execute("SELECT label, messages FROM totals"))

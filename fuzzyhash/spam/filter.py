@@ -12,10 +12,10 @@ from itertools import chain
 from typing import Literal, NamedTuple, Self
 
 from fuzzyhash.errors import InputTypeError, OptionError, StorageError, share
-from fuzzyhash.search.spam_file import LABELS, Label, SpamFile
-from fuzzyhash.search.spam_score import default_threshold, resemblance, spams_for_stock, stock_share
-from fuzzyhash.search.spam_shingles import shingles_of
 from fuzzyhash.sources.mailbox import read_message
+from fuzzyhash.spam.file import LABELS, Label, SpamFile
+from fuzzyhash.spam.score import default_threshold, resemblance, spams_for_stock, stock_share
+from fuzzyhash.spam.shingles import shingles_of
 
 Id = str | int
 Mail = bytes | str | Message
@@ -146,7 +146,8 @@ class SpamFilter:
 
 def _score(file: SpamFile, shingles: list[int]) -> tuple[float, Id | None]:
     in_ham = set(file.buckets["ham"].present(shingles))
-    buckets = file.newest_spam([each for each in shingles if each not in in_ham], BUCKET_DEPTH)
+    telling = [each for each in shingles if each not in in_ham]
+    buckets = file.buckets["spam"].newest(telling, BUCKET_DEPTH)
 
     totals = file.totals()
     needed = spams_for_stock(totals["spam"], totals["ham"])

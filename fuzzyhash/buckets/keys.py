@@ -1,11 +1,17 @@
-"""Hash each band of a MinHash signature to the key of its bucket."""
+"""Bucket keys, and how digests are cut into them.
 
+A key is a number below 2⁶³: its table (a band, a tree, a block of bits) in the top 11 bits, and its
+bucket within the table in the low 52. So all tables share one sorted sequence, each in one stretch.
+"""
+
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.memoryview import PyMemoryView_FromObject
 from cython.cimports.fuzzyhash.bits import load64, mix
-from cython.cimports.fuzzyhash.buckets.keys import bucket_key
 from cython.cimports.libc.stdint import uint32_t, uint64_t
+
+TABLE_SHIFT = 52
 
 
 @cython.cfunc

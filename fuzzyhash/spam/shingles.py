@@ -6,7 +6,7 @@ They are part of the file format: a change here needs a new version of it.
 import re
 import struct
 
-from fuzzyhash.buckets.store import TABLE_SHIFT
+from fuzzyhash.buckets.keys import TABLE_SHIFT
 from fuzzyhash.features.sets import shingle_hashes
 from fuzzyhash.features.shingle import Shingle
 from fuzzyhash.features.tokens import hash_tokens

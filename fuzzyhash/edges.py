@@ -1,4 +1,4 @@
-"""Matches between positions, as arrays: a run may find many millions."""
+"""What a search for pairs finds, as columns: there may be many millions."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ class Edges(NamedTuple):
     match: NDArray[np.uint32]  # earlier in keep order; with groups, the keeper
     similarity: NDArray[np.float64]
     estimated: NDArray[np.bool_]
-    distance: NDArray[np.uint16]  # between digests; 0 where shingle sets were compared
+    distance: NDArray[np.float64]  # between digests; 0 where shingle sets were compared
 
     @classmethod
     def certain(
@@ -23,7 +23,7 @@ class Edges(NamedTuple):
             match.astype(np.uint32),
             np.full(len(document), similarity, np.float64),
             np.zeros(len(document), bool),
-            np.full(len(document), distance, np.uint16),
+            np.full(len(document), distance, np.float64),
         )
 
     @classmethod

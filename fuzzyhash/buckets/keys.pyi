@@ -1,1 +1,3 @@
+TABLE_SHIFT: int
+
 def band_keys(signatures: bytes | bytearray, width: int, bands: int, rows: int) -> memoryview: ...

@@ -9,9 +9,9 @@ import pytest
 
 import fuzzyhash as fh
 from benchmarks.suites.spam import cut, measure, read_spamassassin
-from fuzzyhash.search.spam import BUCKET_DEPTH
-from fuzzyhash.search.spam_shingles import shingles_of
 from fuzzyhash.sources.mail import Body
+from fuzzyhash.spam.filter import BUCKET_DEPTH
+from fuzzyhash.spam.shingles import shingles_of
 
 OFFER = """Dear {},
 

@@ -1,28 +1,19 @@
-"""The bucket store in flat arrays, for memory and for memory-mapped files.
+"""The bucket store in a hash table, for ids that come one at a time between searches.
 
-    keys      uint64[buckets]      ascending
-    offsets   int64[buckets + 1]   bucket i holds ids[offsets[i]:offsets[i + 1]]
-    ids       uint32[entries]      in the order added
-
-These three never change. A directory over the keys' top bits makes a look-up O(1) for hashed keys,
-and a binary search for others. Entries that come one at a time go into a hash table instead, whose
-slot holds a key with its newest id, so that most look-ups read one cache line. Nothing is removed:
-the check that follows every search refuses an id that is out of date.
-
-Any number of threads may read at once. A change needs the store to itself.
+A slot holds a key with its newest id, so that most look-ups read one cache line; older ids hang
+from it in a linked list. Nothing is removed: the check that follows every search refuses an id that
+is out of date. Any number of threads may read at once. A change needs the store to itself.
 """
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, prefetch
 from cython.cimports.fuzzyhash.memory import resized
-from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memset
 
-from fuzzyhash.buckets.sorting import sort_entries
-from fuzzyhash.errors import InputError, StorageError
+from fuzzyhash.errors import InputError
 
 MAX_ENTRIES = cython.declare(cython.Py_ssize_t, 2**32 - 2)
 
@@ -68,7 +59,7 @@ def _note(found: Found, id: uint32_t) -> cython.void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _home(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
+def _first_slot(store: GrowingStore, key: uint64_t) -> cython.pointer[Slot]:
     spread: uint64_t = key * cython.cast(uint64_t, 0x9E3779B97F4A7C15)
     return store.slots + high_product(spread, store.slot_room)
 
@@ -77,9 +68,9 @@ def _home(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _slot_of(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
+def _slot_of(store: GrowingStore, key: uint64_t) -> cython.pointer[Slot]:
     """The slot that holds `key`, or the free one where it belongs."""
-    slot: cython.pointer[Slot] = _home(store, key)
+    slot: cython.pointer[Slot] = _first_slot(store, key)
     while slot.key != key and slot.newest.id:
         slot = slot + 1 if slot + 1 < store.slots + store.slot_room else store.slots
     return slot
@@ -90,13 +81,13 @@ def _slot_of(store: ArrayStore, key: uint64_t) -> cython.pointer[Slot]:
 @cython.nogil
 @cython.exceptval(check=False)
 def _fetch_slots(
-    store: ArrayStore, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
+    store: GrowingStore, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
 ) -> cython.void:
     """Ask for them all first, so that their misses of the cache are waited for together."""
     i: cython.Py_ssize_t
     for i in range(count):
-        prefetch(_home(store, keys[i]))
-        prefetch(_home(store, keys[i]) + 1)
+        prefetch(_first_slot(store, keys[i]))
+        prefetch(_first_slot(store, keys[i]) + 1)
 
 
 @cython.cfunc
@@ -104,7 +95,7 @@ def _fetch_slots(
 @cython.nogil
 @cython.exceptval(check=False)
 def _walk_buckets(
-    store: ArrayStore,
+    store: GrowingStore,
     keys: cython.pointer[cython.const[uint64_t]],
     count: cython.Py_ssize_t,
     found: Found,
@@ -130,88 +121,10 @@ def _walk_buckets(
 
 @cython.final
 @cython.cclass
-class ArrayStore:
-    def __init__(self, keys: object = (), offsets: object = (0,), ids: object = ()) -> None:
-        """Stand on arrays in the layout above, without copying. StorageError if they break it."""
-        keys = np.ascontiguousarray(keys, np.uint64)
-        offsets = np.ascontiguousarray(offsets, np.int64)
-        ids = np.ascontiguousarray(ids, np.uint32)
-        if not (
-            keys.ndim == ids.ndim == 1
-            and offsets.shape == (len(keys) + 1,)
-            and offsets[0] == 0
-            and offsets[len(keys)] == len(ids)
-            and (offsets[1:] >= offsets[: len(keys)]).all()
-            and (keys[1:] > keys[: max(len(keys) - 1, 0)]).all()
-        ):
-            raise StorageError("the bucket arrays are damaged")
-        self.adopt(keys, offsets, ids)
-
+class GrowingStore:
     def __dealloc__(self):
-        free(self.directory)
         free(self.slots)
         free(self.links)
-
-    @staticmethod
-    def build(keys: object, ids: object, *, least: cython.Py_ssize_t = 1) -> ArrayStore:
-        """Put ids[i] into the bucket of keys[i], and keep the buckets of `least` ids or more."""
-        store: ArrayStore = ArrayStore.__new__(ArrayStore)
-        keys, offsets, ids = sort_entries(
-            np.array(keys, np.uint64, order="C").ravel(),
-            np.array(ids, np.uint32, order="C").ravel(),
-            least,
-        )
-        store.adopt(keys, offsets, ids)
-        return store
-
-    @cython.cfunc
-    @cython.exceptval(-1, check=False)
-    def adopt(self, keys: object, offsets: object, ids: object) -> cython.int:
-        buckets: cython.Py_ssize_t = len(keys)
-        if buckets > MAX_ENTRIES:
-            raise InputError(f"a bucket store holds at most {MAX_ENTRIES:,} buckets")
-        span: uint64_t = keys[buckets - 1] - keys[0] if buckets else 0
-        shift: cython.int = 0
-        while span >> shift > cython.cast(uint64_t, buckets):
-            shift += 1
-        size: uint64_t = (span >> shift) + 1
-        self.directory = cython.cast(
-            cython.pointer[uint32_t], resized(self.directory, 4 * size + 4)
-        )
-        self.directory_shift, self.directory_size = shift, size if buckets else 0
-        self.key_view = self.keys = keys
-        self.offset_view = self.offsets = offsets
-        self.id_view = self.ids = ids
-        self.id_limit = int(ids.max()) + 1 if len(ids) else 0
-        memset(self.directory, 0, 4 * size + 4)
-        i: cython.Py_ssize_t
-        for i in range(buckets):
-            self.directory[((self.key_view[i] - self.key_view[0]) >> shift) + 1] += 1
-        for i in range(cython.cast(cython.Py_ssize_t, size)):
-            self.directory[i + 1] += self.directory[i]
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def find(self, key: uint64_t) -> cython.Py_ssize_t:
-        """The number of the sorted bucket with this key, or -1."""
-        if not self.directory_size:
-            return -1
-        slot: uint64_t = (key - self.key_view[0]) >> self.directory_shift
-        if slot >= self.directory_size:
-            return -1
-        low: cython.Py_ssize_t = self.directory[slot]
-        high: cython.Py_ssize_t = self.directory[slot + 1]
-        while low < high:
-            middle: cython.Py_ssize_t = (low + high) >> 1
-            if self.key_view[middle] == key:
-                return middle
-            if self.key_view[middle] < key:
-                low = middle + 1
-            else:
-                high = middle
-        return -1
 
     @cython.cfunc
     @cython.nogil
@@ -270,24 +183,5 @@ class ArrayStore:
     ) -> cython.void:
         """Add the ids of these buckets to `found`, which was restarted with `id_limit`."""
         i: cython.Py_ssize_t
-        entry: int64_t
-        for i in range(count if self.directory_size else 0):
-            bucket: cython.Py_ssize_t = self.find(keys[i])
-            if bucket >= 0:
-                for entry in range(self.offset_view[bucket], self.offset_view[bucket + 1]):
-                    _note(found, self.id_view[entry])
         for i in range(0, count if self.slot_count else 0, 32):
             _walk_buckets(self, keys + i, min(count - i, 32), found)
-
-    def add(self, id: uint32_t, keys: object) -> None:
-        key: uint64_t
-        for key in keys:
-            self.append(id, cython.address(key), 1)
-
-    def gather(self, keys: object) -> list:
-        found: Found = Found()
-        found.restart(self.id_limit)
-        key: uint64_t
-        for key in keys:
-            self.collect(cython.address(key), 1, found)
-        return [found.ids[i] for i in range(found.count)]

@@ -1,0 +1,1 @@
+"""The spam filter: its shingles, its score and its file."""

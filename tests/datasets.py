@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from fuzzyhash.cli.inputs import open_corpus
-from fuzzyhash.sources.records.output import write_records
 from fuzzyhash.sources.walk import walk
+from fuzzyhash.sources.writers.output import write_records
 
 
 def save(files):

@@ -1,9 +1,9 @@
 """`fuzzyhash compare`: how alike two files or digests are, by one method or by all."""
 
-import filecmp
 import os
 import sys
 from contextlib import ExitStack
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import click
@@ -14,6 +14,7 @@ from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
 from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.opener import chunks_in, copied, open_file
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ def _side(argument: str, cleanup: ExitStack) -> Side:
     if os.path.isdir(argument):
         raise InputError(f"{argument} is a folder; to search folders, run fuzzyhash dedupe")
     if argument == STANDARD_INPUT or _is_pipe(argument):
-        return Side(argument, _saved_copy(argument, cleanup))
+        cleanup.enter_context(copied(argument))  # each method reads for itself
+        return Side(argument, argument)
     if os.path.exists(argument):
         raise InputError(f"{argument} is not a regular file")
     try:
@@ -111,17 +113,6 @@ def _side(argument: str, cleanup: ExitStack) -> Side:
 def _is_pipe(path: str) -> bool:
     """Whether this is a shell's `<(command)`. A named FIFO may never be written to."""
     return path.startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stdin")) and os.path.exists(path)
-
-
-def _saved_copy(path: str, cleanup: ExitStack) -> str:
-    """A pipe can be read only once, and each method reads for itself."""
-    import shutil
-    import tempfile
-
-    copy = os.path.join(cleanup.enter_context(tempfile.TemporaryDirectory()), "input")
-    with click.open_file(path, "rb") as pipe, open(copy, "wb") as file:
-        shutil.copyfileobj(pipe, file)
-    return copy
 
 
 def _plans(
@@ -147,7 +138,9 @@ def _plans(
 def _identical(a: Digest | str, b: Digest | str) -> bool:
     if isinstance(a, Digest) or isinstance(b, Digest):
         return False
-    return os.path.getsize(a) > 0 and filecmp.cmp(a, b, shallow=False)
+    with open_file(a) as left, open_file(b) as right:
+        chunks = zip_longest(chunks_in(left), chunks_in(right))
+        return all(ours == theirs for ours, theirs in chunks) and left.tell() > 0
 
 
 def _judge(

@@ -134,7 +134,7 @@ def _find(
         left_out += more_left_out
     if request.output is not None:
         from fuzzyhash.sources.records.corpus import RecordCorpus
-        from fuzzyhash.sources.records.output import check_output, write_records
+        from fuzzyhash.sources.writers.output import check_output, write_records
 
         assert isinstance(new, RecordCorpus)
         check_output(new, request.output, [file.path for file in reference_files], request.paths)

@@ -20,7 +20,7 @@ from fuzzyhash.sources.walk import STANDARD_INPUT
 NEAR = cython.declare(int64_t, 8 << 10)  # to read through such a gap is cheaper than a second read
 WINDOW = cython.declare(int64_t, 256 << 10)
 
-Request = cython.struct(
+FileRead = cython.struct(
     path=cython.p_char, buffer=cython.p_char, size=cython.Py_ssize_t, done=cython.bint
 )
 
@@ -32,36 +32,36 @@ def read_small(files: object, most: cython.Py_ssize_t) -> list:
     sizes = [file[1] if file[1] <= most and file[0] != STANDARD_INPUT else 0 for file in files]
     contents = [PyBytes_FromStringAndSize(cython.NULL, size) for size in sizes]
     count: cython.Py_ssize_t = min(len(names), len(contents))
-    requests = cython.cast(cython.pointer[Request], PyMem_Malloc(count * cython.sizeof(Request)))
-    if not requests:
+    reads = cython.cast(cython.pointer[FileRead], PyMem_Malloc(count * cython.sizeof(FileRead)))
+    if not reads:
         raise MemoryError
     at: cython.Py_ssize_t
     try:
         for at in range(count):
-            requests[at].path = PyBytes_AS_STRING(names[at])
-            requests[at].buffer = PyBytes_AS_STRING(contents[at])
-            requests[at].size = len(contents[at])
+            reads[at].path = PyBytes_AS_STRING(names[at])
+            reads[at].buffer = PyBytes_AS_STRING(contents[at])
+            reads[at].size = len(contents[at])
         with cython.nogil:
             for at in range(count):
-                requests[at].done = _read(requests[at])
-        return [contents[at] if requests[at].done else None for at in range(count)]
+                reads[at].done = _read(reads[at])
+        return [contents[at] if reads[at].done else None for at in range(count)]
     finally:
-        PyMem_Free(requests)
+        PyMem_Free(reads)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _read(request: Request) -> cython.bint:
-    if request.size == 0:  # the empty bytes object is shared, and must not be written to
+def _read(file: FileRead) -> cython.bint:
+    if file.size == 0:  # the empty bytes object is shared, and must not be written to
         return False
-    descriptor: cython.int = open_descriptor(request.path, READ_FLAGS)
+    descriptor: cython.int = open_descriptor(file.path, READ_FLAGS)
     if descriptor < 0:
         return False
     # A bytes object has room for a closing zero. A file that reaches into it has grown.
-    got: cython.Py_ssize_t = read_descriptor(descriptor, request.buffer, request.size + 1)
+    got: cython.Py_ssize_t = read_descriptor(descriptor, file.buffer, file.size + 1)
     close_descriptor(descriptor)
-    return got == request.size
+    return got == file.size
 
 
 def read_spans(

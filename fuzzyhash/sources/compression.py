@@ -6,7 +6,6 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from importlib import import_module
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -33,24 +32,29 @@ class Codec(NamedTuple):
 
     def unpack(self, file: BinaryIO, path: str) -> Iterator[bytes]:
         """Raises DamagedError and RefusedError. Only the last chunk is short."""
-        pieces, held, unpacked = [], 0, 0
-        for piece in self._pieces(file):
+        pieces, held, unpacked, consumed = [], 0, 0, 0
+
+        def next_block() -> bytes:
+            nonlocal consumed
+            consumed += len(block := file.read(_BLOCK))
+            return block
+
+        for piece in self._pieces(iter(next_block, b"")):
             pieces.append(piece)
             held, unpacked = held + len(piece), unpacked + len(piece)
             if held >= CHUNK:
                 # Against what is consumed so far, so that a large bomb is refused as soon.
-                check_unpacked_size(path, unpacked, file.tell())
+                check_unpacked_size(path, unpacked, consumed)
                 yield b"".join(pieces)
                 pieces, held = [], 0
         if held:
             yield b"".join(pieces)
 
-    def _pieces(self, file: BinaryIO) -> Iterator[bytes]:
+    def _pieces(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """Every stream in turn. Zeros may lie between and after them, and all else is damage.
 
         Not `lzma.open` or `bz2.open`: they take a stream that they cannot read for the file's end.
         """
-        blocks = iter(partial(file.read, _BLOCK), b"")
         for block in blocks:
             while block := block.lstrip(b"\0"):
                 stream = self._decompressor()

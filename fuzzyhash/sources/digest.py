@@ -2,18 +2,16 @@
 
 import os
 import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from typing import Any, BinaryIO
 
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
-from fuzzyhash.features.shingle import Content
 from fuzzyhash.sources.bulk import read_small
-from fuzzyhash.sources.walk import STANDARD_INPUT, File
+from fuzzyhash.sources.opener import copied, is_pipe, open_stream
+from fuzzyhash.sources.walk import File
 
 CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
 
@@ -30,20 +28,21 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
         )
     scheme = scheme_for(method, str, options)
     name = os.fsdecode(path)
-    if name != STANDARD_INPUT:
+    if not (piped := is_pipe(name)):
         status = os.stat(name)
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{name} is not a regular file")
         scheme.require_length(status.st_size)
 
     if reads_documents(scheme):
-        with _content(name, raw=not scheme.reads_text) as content:
+        from fuzzyhash.sources.files import read_document  # the byte digests start without it
+
+        with copied(name) if piped else nullcontext():
+            content = read_document(name, raw=not scheme.reads_text).content
             return digest_content(content, method, options)
-    if name == STANDARD_INPUT:
-        return _digest_bytes(sys.stdin.buffer, scheme)
-    if data := read_small([File(name, status.st_size, status.st_mtime_ns)], CHUNK)[0]:
+    if not piped and (data := read_small([File(name, status.st_size, 0)], CHUNK)[0]):
         return scheme.digest(data)
-    with open(name, "rb", buffering=0) as file:
+    with open_stream(name) as file:
         return _digest_bytes(file, scheme)
 
 
@@ -53,25 +52,6 @@ def reads_documents(scheme: Scheme) -> bool:
     if shingle and not scheme.reads_text and not shingle.startswith("bytes:"):
         raise OptionError(f"a file holds text or bytes, so it has no digest of {shingle}")
     return bool(shingle)
-
-
-@contextmanager
-def _content(name: str, raw: bool) -> Iterator[Content]:
-    from fuzzyhash.sources import files  # the byte digests start without it
-
-    if name != STANDARD_INPUT:
-        yield files.read_document(name, raw=raw).content
-    elif len(top := sys.stdin.buffer.read(files.LARGE + 1)) <= files.LARGE:
-        yield files.document_from(name, top, raw=raw).content
-    else:  # a long document is read more than once, and a pipe cannot be
-        import shutil
-        import tempfile
-
-        with tempfile.TemporaryDirectory() as folder:
-            with open(os.path.join(folder, "input"), "wb") as copy:
-                copy.write(top)
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-            yield files.read_document(copy.name, raw=raw).content
 
 
 def _digest_bytes(file: BinaryIO, scheme: Scheme) -> Digest:

@@ -41,7 +41,7 @@ def list_line(name: str, digest: Digest, *, legacy: bool = False) -> str:
 
 def read_list(path: str | os.PathLike[str]) -> DigestList:
     """Read a list of any method, or `-`. Raises OSError, or InputError if it is not a list."""
-    from fuzzyhash.sources.files import open_file  # writing a list needs neither of these
+    from fuzzyhash.sources.opener import open_file  # writing a list needs neither of these
     from fuzzyhash.sources.text import decode
 
     with open_file(os.fspath(path)) as file:

@@ -1,12 +1,10 @@
 """Read a file as the text or bytes that get compared, in bounded memory."""
 
 import codecs
-import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import cache, partial
+from contextlib import AbstractContextManager
+from functools import partial
 from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
@@ -14,13 +12,12 @@ from xxhash import xxh3_128, xxh3_128_digest
 
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, Codec, codec_of
+from fuzzyhash.sources.compression import MAGIC_BYTES, Codec, codec_of
 from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
-from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
+from fuzzyhash.sources.failures import DamagedError
+from fuzzyhash.sources.opener import LARGE, chunks_in, open_file, open_unchanged, size_and_state
 from fuzzyhash.sources.text import encoding_of_stream, is_text, text_and_encoding, warning_about
-from fuzzyhash.sources.walk import STANDARD_INPUT
 
-LARGE = 32 << 20  # plain content past this size is never held whole
 _ALWAYS_HELD, _HELD_RATIO = 256 << 10, 64
 _AS_BYTES = "compared as bytes: {}"
 
@@ -38,30 +35,10 @@ class Document(NamedTuple):
         return Note(path, self.warning, code) if self.warning else None
 
 
-def open_file(path: str) -> BinaryIO:
-    if path == STANDARD_INPUT:
-        return BytesIO(_standard_input())
-    # Not blocking, in case a FIFO has taken the file's place since the walk.
-    return open(path, "rb", opener=_open_without_blocking)
-
-
-def _open_without_blocking(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-
-
-@cache
-def _standard_input() -> bytes:
-    return sys.stdin.buffer.read()
-
-
-def chunks_of(path: str) -> Iterator[bytes]:
-    with open_file(path) as file:
-        yield from iter(partial(file.read, CHUNK), b"")
-
-
 def fingerprint_file(path: str) -> bytes:
     """A hash of the bytes on disk, which tells identical files and changed ones."""
-    return _fingerprint(chunks_of(path))
+    with open_file(path) as file:
+        return _fingerprint(chunks_in(file))
 
 
 def _fingerprint(chunks: Iterator[bytes]) -> bytes:
@@ -71,34 +48,17 @@ def _fingerprint(chunks: Iterator[bytes]) -> bytes:
     return hasher.digest()
 
 
-def state_of(status: os.stat_result) -> object:
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-@contextmanager
-def open_unchanged(path: str, state: object) -> Iterator[BinaryIO]:
-    """Raises RefusedError on leaving, if what was read is not from the file that had `state`."""
-    with open_file(path) as file:
-        yield file
-        if path != STANDARD_INPUT and state_of(os.fstat(file.fileno())) != state:
-            raise RefusedError(path, CHANGED)
-
-
 def read_document(path: str, *, raw: bool = False) -> Document:
     """The text that a file holds, or else its bytes; always bytes if `raw`. Raises OSError."""
     with open_file(path) as file:
-        if path == STANDARD_INPUT:
-            state, size = None, len(_standard_input())
-        else:
-            status = os.fstat(file.fileno())
-            state, size = state_of(status), status.st_size
+        size, state = size_and_state(path, file)
         data = file.read(-1 if size <= LARGE else MAGIC_BYTES)
     if size <= LARGE:
         return document_from(path, data, raw=raw)
 
     def stored() -> Iterator[bytes]:
         with open_unchanged(path, state) as file:
-            yield from iter(partial(file.read, CHUNK), b"")
+            yield from chunks_in(file)
 
     identity = _fingerprint(stored())
     if raw:

@@ -4,8 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fuzzyhash.sources.charsets import decode_declared
 from fuzzyhash.sources.html_nesting import limit_nesting
+from fuzzyhash.sources.text import decode_declared
 
 _BLOCKS = (
     "address, article, aside, blockquote, br, button, caption, center, dd, details, dialog, dir, "

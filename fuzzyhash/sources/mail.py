@@ -9,7 +9,7 @@ from email.message import Message
 from email.parser import BytesParser
 from typing import NamedTuple, cast
 
-from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
+from fuzzyhash.sources.text import BYTE_ORDER_MARKS, decode_declared
 
 SAMPLE = 1 << 16  # bytes from the top of a file that tell whether it is mail
 

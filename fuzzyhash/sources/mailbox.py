@@ -1,9 +1,8 @@
 """Messages wherever they are kept: in a file each, in an mbox, in a Maildir, or as plain text."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from email.message import Message
 from functools import cache, partial
 from itertools import chain
@@ -13,9 +12,9 @@ from fuzzyhash.errors import InputTypeError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
 from fuzzyhash.notes import Code, Note, unreadable
 from fuzzyhash.sources import mail
-from fuzzyhash.sources.charsets import BYTE_ORDER_MARKS, decode_declared
 from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.unpacked import unpacked
+from fuzzyhash.sources.opener import open_stream, unpacked
+from fuzzyhash.sources.text import BYTE_ORDER_MARKS, decode, decode_declared, is_text
 from fuzzyhash.sources.walk import STANDARD_INPUT, walk
 
 LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its attachments
@@ -36,9 +35,6 @@ def read_message(message: object) -> mail.Body:
         return mail.read_body(data)
     if isinstance(message, str):
         return mail.Body(message[:LONGEST], [])
-
-    from fuzzyhash.sources.text import decode, is_text  # mail seldom needs the detector loaded
-
     return mail.Body(decode(data) if is_text(data) else "", [])
 
 
@@ -65,11 +61,7 @@ class Mailboxes:
     def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
         for path in self.paths:
             try:
-                piped = path == STANDARD_INPUT
-                with (
-                    nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as stored,
-                    unpacked(stored, path) as file,
-                ):
+                with open_stream(path) as stored, unpacked(stored, path) as file:
                     yield from self._split(path, file)
             except DamagedError as error:
                 self.skipped.append(Note(path, str(error), Code.MALFORMED))
@@ -80,7 +72,6 @@ class Mailboxes:
 def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:
     """A file that is not mail: the text inside its format, if it has one."""
     from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
-    from fuzzyhash.sources.text import decode
 
     kind = kind_of(path, top)
     if kind == "HTML":  # as the body of a mail, so that its links count too

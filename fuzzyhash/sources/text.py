@@ -9,6 +9,7 @@ from fuzzyhash.sources.bulk import count_controls
 
 SAMPLE = 8192  # bytes that decide between text and binary
 
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 WIDE = ("utf-16", "utf-32")
 _WHITE = b"\xff" * 32
 
@@ -41,6 +42,16 @@ def _looks_like_text(data: bytes) -> bool:
 
 def decode(data: bytes) -> str:
     return text_and_encoding(data)[0]
+
+
+def decode_declared(data: bytes, charset: str | None) -> str:
+    """As a page or a message declares, unless that charset is missing, unknown or untrue."""
+    if not data.startswith(BYTE_ORDER_MARKS):
+        with suppress(LookupError, ValueError):
+            name = codecs.lookup(charset or "ascii").name
+            # Browsers and mail readers take Latin-1 to mean this, and senders rely on it.
+            return data.decode("cp1252" if name == "iso8859-1" else name)
+    return decode(data)
 
 
 def text_and_encoding(data: bytes) -> tuple[str, str]:

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.files import open_file
 from fuzzyhash.sources.number_table import LABEL_NAMES, Vectors, column_number, read_table
+from fuzzyhash.sources.opener import open_file, unpacked
 from fuzzyhash.sources.text import decode, is_text
-from fuzzyhash.sources.unpacked import unpacked
 
 LONGEST_LINE = 4_000_000  # bytes: over a hundred for each number of the longest vector
 _NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")

@@ -69,6 +69,7 @@ def test_batches_give_the_digest_of_each_file_alone(run, corpora, method):
 def test_long_standard_input_is_digested_as_a_file_is(corpora, monkeypatch):
     expected = fh.digest_file(corpora / BACKUPS)
     monkeypatch.setattr("fuzzyhash.sources.files.LARGE", 100)
+    monkeypatch.setattr("fuzzyhash.sources.opener.LARGE", 100)
     with open(corpora / BACKUPS) as piped:
         monkeypatch.setattr(sys, "stdin", piped)
         assert fh.digest_file("-") == expected

@@ -14,8 +14,8 @@ from fuzzyhash.cli.inputs import open_corpus
 from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.corpus import MemoryCorpus
 from fuzzyhash.sources.records import json_spans
-from fuzzyhash.sources.records.output import check_output, write_records
 from fuzzyhash.sources.walk import walk
+from fuzzyhash.sources.writers.output import check_output, write_records
 from tests.datasets import kept_output, opened
 
 

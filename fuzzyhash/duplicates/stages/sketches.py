@@ -17,7 +17,7 @@ from fuzzyhash.duplicates.sketch import sketch_all
 from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, Corpus
-from fuzzyhash.sources.files import LARGE
+from fuzzyhash.sources.opener import LARGE
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
 MOST_STEPS = 16

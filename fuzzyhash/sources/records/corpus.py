@@ -11,10 +11,9 @@ from fuzzyhash.features.shingle import Content
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, ChainedCorpus, Corpus, LazyIds, text_fingerprints
 from fuzzyhash.sources.records import format_named
-from fuzzyhash.sources.records.dataset import Dataset, Malformed
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.scanner import Scanner
-from fuzzyhash.sources.records.store import Offsets
 from fuzzyhash.sources.text import warning_about
 from fuzzyhash.sources.walk import STANDARD_INPUT
 

@@ -6,13 +6,16 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection
-from fuzzyhash.sources.records.store import MAX_RECORD, Offsets
 
+Offsets = NDArray[np.int64]
+
+MAX_RECORD = 256 << 20
 SAMPLE_RECORDS = 1000  # spread over a file, these tell which fields it has
 _LONGEST_BLANK = 256  # a longer line of spaces is a record, and is later skipped as blank
 _ENDS_WITH_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)").match
@@ -23,7 +26,7 @@ class Malformed(NamedTuple):
 
 
 class Spans(NamedTuple):
-    """Where records lie in a store, and the line (from 1) that each starts on."""
+    """Where records lie in a region, and the line (from 1) that each starts on."""
 
     starts: Offsets
     ends: Offsets
@@ -36,7 +39,7 @@ class Dataset:
     format = "lines"
 
     def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
-        self.path = text.store.path
+        self.path = text.region.path
         self.text = text
         self.spans = spans
         self.indexes: Offsets | range = range(len(self))
@@ -65,7 +68,7 @@ class Dataset:
         return f"{self.path}:{self.spans.lines[row]}"
 
     def raw(self, rows: Offsets) -> list[bytes]:
-        return self.text.store.slices(self.spans.starts[rows], self.spans.ends[rows])
+        return self.text.region.slices(self.spans.starts[rows], self.spans.ends[rows])
 
     def texts(self, rows: Offsets) -> list[str | Malformed]:
         lines = map(self.decoded, self.raw(rows))
@@ -100,34 +103,34 @@ def line_end(text: Encoded) -> str:
 
 
 def _last(text: Encoded) -> bytes:
-    size = text.store.size
-    return text.narrowed(text.store.read(max(0, size - text.width), size))
+    size = text.region.size
+    return text.narrowed(text.region.read(max(0, size - text.width), size))
 
 
 def line_bounds(text: Encoded) -> Offsets:
     """Where each line starts, and then where the last one ends."""
     newline, width = line_end(text), text.width
     bounds = [np.zeros(1, np.int64)]
-    for number, chunk in enumerate(text.store.chunks()):
+    for number, chunk in enumerate(text.region.chunks()):
         found = np.flatnonzero(text.code_units(chunk) == ord(newline))
         bounds.append(found * width + (number * CHUNK + width))
     if _last(text) not in (b"", newline.encode()):
-        bounds.append(np.array([text.store.size]))
+        bounds.append(np.array([text.region.size]))
     return np.concatenate(bounds)
 
 
 def line_spans(text: Encoded) -> Spans:
     """Every line that is not blank."""
-    store, bounds = text.store, line_bounds(text)
+    region, bounds = text.region, line_bounds(text)
     starts, ends = bounds[:-1], bounds[1:]
     filled = np.ones(len(starts), np.bool_)
     short = np.flatnonzero(ends - starts <= _LONGEST_BLANK)
     for rows in np.split(short, np.flatnonzero(np.diff(starts[short] // CHUNK)) + 1):
         if len(rows):
             origin = int(starts[rows[0]])
-            block = text.code_units(store.read(origin, int(ends[rows[-1]])))
+            block = text.code_units(region.read(origin, int(ends[rows[-1]])))
             suspects = rows[block[(starts[rows] - origin) // text.width] <= ord(" ")]
-            lines = map(text.narrowed, store.slices(starts[suspects], ends[suspects]))
+            lines = map(text.narrowed, region.slices(starts[suspects], ends[suspects]))
             filled[suspects] = [bool(line.strip(b" \t\r\n\x1a")) for line in lines]
     if filled.all():  # as is usual, and then one array holds it all
         return Spans(starts, ends, range(1, len(bounds)))

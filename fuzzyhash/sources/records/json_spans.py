@@ -14,10 +14,9 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
-from fuzzyhash.sources.records.dataset import Spans, too_long
+from fuzzyhash.sources.records.dataset import MAX_RECORD, Spans, too_long
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up, spellings
-from fuzzyhash.sources.records.store import MAX_RECORD
 
 _SPACE = re.compile(r"[ \t\r\n\x1a]*")
 _LONGEST_TOKEN = 32  # an error this close to the end of the window may be the window's doing
@@ -28,7 +27,7 @@ class _Cursor:
     """A moving window on a text, with one character for each code unit."""
 
     def __init__(self, text: Encoded) -> None:
-        self.text, self.store, self._width = text, text.store, text.width
+        self.text, self.region, self._width = text, text.region, text.width
         self._window = ""
         self._origin = self._at = self._counted = 0
         self._line = 1
@@ -45,12 +44,12 @@ class _Cursor:
 
     def _widen(self) -> bool:
         end = self._origin + len(self._window) * self._width
-        if end == self.store.size:
+        if end == self.region.size:
             return False
         line, rest = self.line, self._window[self._at :]
         if len(rest) > MAX_RECORD:
-            raise too_long(f"{self.store.path}:{line}")
-        more = self.store.read(end, end + max(CHUNK, len(rest)) * self._width)
+            raise too_long(f"{self.region.path}:{line}")
+        more = self.region.read(end, end + max(CHUNK, len(rest)) * self._width)
         self._window = rest + self.text.narrowed(more).decode("latin-1")
         self._origin, self._at, self._counted = self.offset, 0, 0
         return True
@@ -97,7 +96,7 @@ class _Cursor:
             yield
 
     def _invalid(self, cause: str) -> InputError:
-        return InputError(f"{self.store.path}:{self.line}: not valid JSON ({cause})")
+        return InputError(f"{self.region.path}:{self.line}: not valid JSON ({cause})")
 
 
 def json_spans(text: Encoded, selection: Selection) -> tuple[Spans, bool]:
@@ -107,7 +106,7 @@ def json_spans(text: Encoded, selection: Selection) -> tuple[Spans, bool]:
         items = _values(cursor, cursor.items("[", "]"))
         if cursor.peek():
             raise InputError(
-                f"{cursor.store.path}:{cursor.line}: more follows the end of the JSON list"
+                f"{cursor.region.path}:{cursor.line}: more follows the end of the JSON list"
             )
         return items, True
     members = dict(_members(cursor)) if cursor.peek() == "{" else {}
@@ -138,7 +137,7 @@ def _members(cursor: _Cursor) -> Iterator[tuple[str, Spans | None]]:
             spans = _values(cursor, cursor.items("[", "]"))
             first = spans.starts[:1]
             openings = map(
-                cursor.text.narrowed, cursor.store.slices(first, first + cursor.text.width)
+                cursor.text.narrowed, cursor.region.slices(first, first + cursor.text.width)
             )
             yield key, spans if b"{" in openings else None
         else:
@@ -156,7 +155,7 @@ def _chosen_list(
     if len(fitting) + is_record > 1:
         places = f"under {listed(fitting)}" + (" and at the top" if is_record else "")
         raise InputError(
-            f"{text.store.path} has such fields in several places, {places}: "
+            f"{text.region.path} has such fields in several places, {places}: "
             "save the records to be compared as a list of their own"
         )
     if is_record or not lists:
@@ -170,4 +169,4 @@ def _has_fields(text: Encoded, spans: Spans, selection: Selection) -> bool:
 
 
 def _value_at(text: Encoded, start: int, end: int) -> Any:
-    return _decode(text.store.read(start, end).decode(text.encoding, "replace"))[0]
+    return _decode(text.region.read(start, end).decode(text.encoding, "replace"))[0]

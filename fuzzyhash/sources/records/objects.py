@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans, line_spans
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans, line_spans
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
     MISSING,
@@ -23,7 +23,6 @@ from fuzzyhash.sources.records.fields import (
     text_of,
 )
 from fuzzyhash.sources.records.json_spans import json_spans
-from fuzzyhash.sources.records.store import Offsets
 
 _REFUSALS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
@@ -132,8 +131,8 @@ class JsonList(JsonLines):
         return f"{self.path}[{self.indexes[row]}]"
 
     def layout(self) -> dict[str, object]:
-        store, spans = self.text.store, self.spans
-        around = store.read(0, spans.starts[0]) + store.read(spans.ends[-1], store.size)
+        region, spans = self.text.region, self.spans
+        around = region.read(0, spans.starts[0]) + region.read(spans.ends[-1], region.size)
         values = "".join(around.decode(self.text.encoding, "replace").split())
         return {"format": self.format, "what stands around their lists": values}
 

@@ -9,7 +9,7 @@ import numpy as np
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import check_unpacked_size
 from fuzzyhash.sources.records.arrow import is_list, plain, pyarrow
-from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans
+from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
     SHORTEST_VECTOR,
@@ -19,7 +19,7 @@ from fuzzyhash.sources.records.fields import (
     spellings,
     text_of,
 )
-from fuzzyhash.sources.records.store import Offsets, Spool, Store, StoreFile
+from fuzzyhash.sources.spool import Region, Spool
 
 _BATCH_BYTES, _MOST_BATCH_ROWS = 4 << 20, 1024
 _READ_BUFFER = 1 << 20  # without one, Arrow reads each column of a row group whole
@@ -30,7 +30,7 @@ _BYTES = pyarrow.large_binary()
 class Parquet(Dataset):
     format = "Parquet"
 
-    def __init__(self, original: Store, selection: Selection, spool: Spool) -> None:
+    def __init__(self, original: Region, selection: Selection, spool: Spool) -> None:
         self._original = original
         with self.opened() as file:
             self.schema = file.schema_arrow
@@ -43,10 +43,10 @@ class Parquet(Dataset):
         self._routes = list(map(self._route, selection.names))
         self._has_numbered_ids = False
         lengths = [np.zeros(1, np.int64)]
-        store = spool.add(original.path, self._spooled(selection, lengths) if self._routes else [])
+        region = spool.add(original.path, self._spooled(selection, lengths) if self._routes else [])
         bounds = np.concatenate(lengths).cumsum()
         spans = Spans(bounds[:-1], bounds[1:], range(len(bounds) - 1))
-        super().__init__(Encoded(store), spans, selection)
+        super().__init__(Encoded(region), spans, selection)
 
     def layout(self) -> dict[str, object]:
         return {"format": self.format}
@@ -112,7 +112,7 @@ class Parquet(Dataset):
     def opened(self, int96_unit: str = "us") -> Iterator[Any]:
         try:
             yield pyarrow.parquet.ParquetFile(
-                StoreFile(self._original),
+                self._original.open(),
                 buffer_size=_READ_BUFFER,
                 pre_buffer=False,
                 coerce_int96_timestamp_unit=int96_unit,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fuzzyhash.sources.records.dataset import Dataset
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.formats import open_fields, open_lines
-from fuzzyhash.sources.records.store import SharedSpool, Spool
+from fuzzyhash.sources.spool import SharedSpool, Spool
 
 
 class Scanner(NamedTuple):

@@ -12,10 +12,10 @@ from fuzzyhash.sources.compression import CHUNK, packed_as_named
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.corpus import RecordCorpus
-from fuzzyhash.sources.records.dataset import Dataset, line_end
-from fuzzyhash.sources.records.partitions import Partition, partitions_of
-from fuzzyhash.sources.records.store import Offsets, Store
+from fuzzyhash.sources.records.dataset import Dataset, Offsets, line_end
+from fuzzyhash.sources.spool import Region
 from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.sources.writers.partitions import Partition, partitions_of
 from fuzzyhash.storage.atomic import replacing
 
 Mask = NDArray[np.bool_]
@@ -43,7 +43,7 @@ def check_output(
     partitions = partitions_of([each.path for each in datasets], named)
     format = datasets[0].format
     if format == "Parquet":
-        from fuzzyhash.sources.records.parquet_output import ParquetOutput
+        from fuzzyhash.sources.writers.parquet import ParquetOutput
 
         ParquetOutput(datasets, partitions)
     else:
@@ -115,7 +115,7 @@ def write_records(
         packed_as_named(file, path) as stream,
     ):
         if datasets[0].format == "Parquet":
-            from fuzzyhash.sources.records.parquet_output import ParquetOutput
+            from fuzzyhash.sources.writers.parquet import ParquetOutput
 
             partitions = partitions_of([each.path for each in datasets], named)
             ParquetOutput(datasets, partitions).write(stream, list(map(_runs, keeps)))
@@ -136,13 +136,16 @@ def _lines(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes
     newline = ("\r\n" if b"\r\n" in text.head() else line_end(text)).encode(text.encoding)
     last = newline
     for number, (dataset, keep) in enumerate(zip(datasets, keeps, strict=True)):
-        store, spans = dataset.text.store, dataset.spans
+        region, spans = dataset.text.region, dataset.spans
         # What is copied lies between the dropped records. A later file's header is left out.
         top = spans.starts[0] if number else 0
-        starts, ends = np.append(top, spans.ends[~keep]), np.append(spans.starts[~keep], store.size)
+        starts, ends = (
+            np.append(top, spans.ends[~keep]),
+            np.append(spans.starts[~keep], region.size),
+        )
         if not last.endswith(newline[-text.width :]):
             yield (last := newline)
-        for piece in _copy(store, starts, ends):
+        for piece in _copy(region, starts, ends):
             last = piece or last
             yield piece
 
@@ -150,9 +153,9 @@ def _lines(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes
 def _list(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]:
     first, text = datasets[0], datasets[0].text
     if not len(first):
-        yield from text.store.chunks()
+        yield from text.region.chunks()
         return
-    yield from text.store.chunks(0, int(first.spans.starts[0]))
+    yield from text.region.chunks(0, int(first.spans.starts[0]))
     comma = b""
     for dataset, keep in zip(datasets, keeps, strict=True):
         starts, ends = dataset.spans.starts, dataset.spans.ends
@@ -161,20 +164,20 @@ def _list(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]
             # Each run but the last takes the comma that follows it along.
             yield comma
             run_ends = np.append(starts[stops[:-1]], ends[stops[-1] - 1])
-            yield from _copy(dataset.text.store, starts[firsts], run_ends)
+            yield from _copy(dataset.text.region, starts[firsts], run_ends)
             comma = ",\n".encode(text.encoding)
-    yield from text.store.chunks(int(first.spans.ends[-1]))
+    yield from text.region.chunks(int(first.spans.ends[-1]))
 
 
-def _copy(store: Store, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
-    """The bytes of sorted spans, a chunk of the store at a time however long or short they are."""
-    for origin in range(0, store.size, CHUNK):
+def _copy(region: Region, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
+    """The bytes of sorted spans, a chunk of the region at a time however long or short they are."""
+    for origin in range(0, region.size, CHUNK):
         first, stop = (
             np.searchsorted(ends, origin, "right"),
             np.searchsorted(starts, origin + CHUNK),
         )
         if first < stop:
-            block = memoryview(store.read(origin, origin + CHUNK))
+            block = memoryview(region.read(origin, origin + CHUNK))
             begins = np.maximum(starts[first:stop] - origin, 0).tolist()
             spans = map(slice, begins, (ends[first:stop] - origin).tolist())
             yield b"".join(map(block.__getitem__, spans))

@@ -9,10 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyhash.sources.records.dataset import Dataset, Malformed, Spans, line_bounds
+from fuzzyhash.sources.records.dataset import (
+    MAX_RECORD,
+    Dataset,
+    Malformed,
+    Offsets,
+    Spans,
+    line_bounds,
+)
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection, column_of, joined, spellings
-from fuzzyhash.sources.records.store import MAX_RECORD, Offsets
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows that are not empty
@@ -43,7 +49,7 @@ class Header(NamedTuple):
     names: list[str]
 
 
-class Table(Dataset):
+class Delimited(Dataset):
     format = "CSV"
 
     def __init__(self, text: Encoded, selection: Selection, named: str | None) -> None:
@@ -55,7 +61,7 @@ class Table(Dataset):
         header = _find_header(text, bounds, separators, selection)
         self._names = header.names
         self._columns = [
-            column_of(text.store.path, name, header.names)
+            column_of(text.region.path, name, header.names)
             for name in selection.names
             if header.names
         ]
@@ -122,7 +128,7 @@ def _lines(text: Encoded, bounds: Offsets) -> Iterator[str]:
     # Few at first, since a broken row starts the reading anew.
     first, count = 0, _LINES_READ_AT_ONCE
     while len(some := bounds[first : first + count + 1]) > 1:
-        for line in text.store.slices(some[:-1], some[1:]):
+        for line in text.region.slices(some[:-1], some[1:]):
             yield line.decode(text.encoding, "replace")
         first, count = first + count, min(2 * count, 1024)
 
@@ -133,7 +139,7 @@ def _is_quoted(text: Encoded, bounds: Offsets, header: Header, *, promised: bool
     Broken quotes speak against it, and so does a cell that swallows what look like whole rows,
     unless quoting is `promised`. Any other cell of several lines speaks for it.
     """
-    if not any(b'"' in chunk for chunk in text.store.chunks()):
+    if not any(b'"' in chunk for chunk in text.region.chunks()):
         return None
     votes: Counter[bool] = Counter()
     tabs = len(header.names) - 1

@@ -1,36 +1,27 @@
-"""A data set's bytes, which can be read at any offset.
-
-A plain file is read in place. A compressed one, or standard input, is first copied into a spool.
-"""
+"""Bytes that can be read at any offset: those of a plain file, or of a working copy."""
 
 import os
-import sys
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
-from typing import BinaryIO
+from io import RawIOBase
+from typing import TYPE_CHECKING, BinaryIO, cast
 
-import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
-from fuzzyhash.errors import InputError, StorageError
+from fuzzyhash.errors import StorageError
 from fuzzyhash.sources.bulk import read_spans
-from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
-from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.files import open_unchanged, state_of
-from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.sources.compression import CHUNK
 
-Offsets = NDArray[np.int64]
-
-MAX_RECORD = 256 << 20
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class Spool:
-    """One nameless temporary file for all data sets of a run, so that no death leaves it behind."""
+    """One nameless temporary file for many working copies, so that no death leaves it behind."""
 
     def __init__(self, folder: str | None = None) -> None:
         self._folder = folder
@@ -38,7 +29,7 @@ class Spool:
         self._size = 0
         self._lock = threading.Lock()
 
-    def add(self, path: str, chunks: Iterable[bytes]) -> "Store":
+    def add(self, path: str, chunks: Iterable[bytes]) -> "Region":
         start = self._size
         for chunk in chunks:
             try:
@@ -50,9 +41,9 @@ class Spool:
                 raise StorageError(
                     f"no room for a working copy of {path} in "
                     f"{self._folder or tempfile.gettempdir()} ({error.strerror}): "
-                    "choose another folder with --work-dir"
+                    "choose another folder with TMPDIR, or with dedupe's --work-dir"
                 ) from None
-        return Store(path, self._opened, start, self._size - start)
+        return Region(path, self._opened, start, self._size - start)
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
@@ -77,7 +68,7 @@ class SharedSpool(Spool):
             yield file
 
 
-class Store:
+class Region:
     """`size` bytes that lie from `base` on in the file that `opened` gives. Safe for threads."""
 
     def __init__(
@@ -101,48 +92,33 @@ class Store:
         end = self.size if end is None else end
         return (self.read(at, min(at + CHUNK, end)) for at in range(start, end, CHUNK))
 
-    def slices(self, starts: Offsets, ends: Offsets) -> list[bytes]:
+    def slices(self, starts: "NDArray[np.int64]", ends: "NDArray[np.int64]") -> list[bytes]:
         with self._opened() as file:
             return read_spans(file.fileno(), starts + self._base, ends + self._base)
 
-    def after(self, skipped: int) -> "Store":
-        return Store(self.path, self._opened, self._base + skipped, self.size - skipped)
+    def open(self) -> BinaryIO:
+        """As a file, with a position of its own."""
+        return cast(BinaryIO, _RegionFile(self))
+
+    def after(self, skipped: int) -> "Region":
+        return Region(self.path, self._opened, self._base + skipped, self.size - skipped)
 
 
-class StoreFile:
-    """A store with the methods of a file, for the libraries that want one."""
-
-    closed = False
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
+class _RegionFile(RawIOBase):
+    def __init__(self, region: Region) -> None:
+        self._region = region
         self._at = 0
 
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
     def read(self, size: int = -1) -> bytes:
-        data = self._store.read(self._at, self._store.size if size < 0 else self._at + size)
+        data = self._region.read(self._at, self._region.size if size < 0 else self._at + size)
         self._at += len(data)
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = min(offset + (0, self._at, self._store.size)[whence], self._store.size)
+        self._at = min(offset + (0, self._at, self._region.size)[whence], self._region.size)
         return self._at
-
-    def tell(self) -> int:
-        return self._at
-
-
-def open_unpacked(path: str, spool: Spool) -> Store:
-    """The bytes of a file, or of what is compressed in it."""
-    if path == STANDARD_INPUT:
-        store = spool.add(path, iter(partial(sys.stdin.buffer.read, CHUNK), b""))
-    else:
-        # Opened for each use: there may be more shards than a process may have open files.
-        status = os.stat(path)
-        store = Store(path, partial(open_unchanged, path, state_of(status)), 0, status.st_size)
-    codec = codec_of(store.read(0, MAGIC_BYTES))
-    if codec is None:
-        return store
-    try:
-        return spool.add(path, codec.unpack(StoreFile(store), path))  # type: ignore[arg-type]
-    except DamagedError as error:
-        raise InputError(f"{path}: {error}") from None

@@ -14,9 +14,9 @@ import numpy as np
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records.arrow import leaves, plain, pyarrow
+from fuzzyhash.sources.records.dataset import Offsets
 from fuzzyhash.sources.records.parquet import Parquet
-from fuzzyhash.sources.records.partitions import Partition
-from fuzzyhash.sources.records.store import Offsets
+from fuzzyhash.sources.writers.partitions import Partition
 
 Runs = tuple[Offsets, Offsets]  # where each run of kept rows starts, and where it stops
 

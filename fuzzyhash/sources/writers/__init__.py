@@ -1,0 +1,1 @@
+"""Write the records that are kept, in the format that they came in."""

@@ -17,7 +17,7 @@ from xxhash import xxh3_64
 
 import fuzzyhash as fh
 from fuzzyhash import vectors
-from fuzzyhash.reports.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.report import parse_report_of_files
 from fuzzyhash.search.file import Block
 
 FORMATS = Path(__file__).parent / "formats"
@@ -166,6 +166,6 @@ def test_report():
             data = json.dumps(with_an_odd_value(json.loads(whole), chance)).encode()
         else:
             data = damaged(whole, chance)
-        assert isinstance(parse_report(data, "report.json")["groups"], list)
+        assert isinstance(parse_report_of_files(data, "report.json")["groups"], list)
 
     fuzz(attempt, 10 * ROUNDS)

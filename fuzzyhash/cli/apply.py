@@ -6,18 +6,18 @@ from typing import BinaryIO
 
 import click
 
+from fuzzyhash.cli.printer import print_table
 from fuzzyhash.cli.terminal import (
     DONE,
     FAILED,
     complain,
     counted,
     note,
-    printable,
     progress_bar,
     readable_size,
 )
-from fuzzyhash.reports.quarantine.operations import Outcome, apply
-from fuzzyhash.reports.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.operations import Move, apply
+from fuzzyhash.reports.quarantine.report import parse_report_of_files
 
 dry_run_option = click.option(
     "--dry-run", "-n", is_flag=True, help="Check and list the files, but move nothing."
@@ -45,7 +45,7 @@ def command(report: BinaryIO, folder: str, dry_run: bool) -> int:
       fuzzyhash dedupe ./docs --format json > report.json
       fuzzyhash apply report.json --move-to quarantine
     """
-    parsed = parse_report(report.read(), report.name)
+    parsed = parse_report_of_files(report.read(), report.name)
     with progress_bar() as progress:
         outcomes = apply(parsed, folder, dry_run=dry_run, progress=progress)
     status = print_outcomes(outcomes, "Would move" if dry_run else "Moved", "not moved")
@@ -54,12 +54,11 @@ def command(report: BinaryIO, folder: str, dry_run: bool) -> int:
     return status
 
 
-def print_outcomes(outcomes: list[Outcome], done: str, not_done: str) -> int:
+def print_outcomes(outcomes: list[Move], done: str, not_done: str) -> int:
     """List what moved, explain what did not, and return the exit status."""
     here = os.path.join(os.getcwd(), "")
     moved = [outcome for outcome in outcomes if outcome.stays is None]
-    for outcome in moved:
-        click.echo(printable(outcome.original.removeprefix(here)))
+    print_table("{}", ([outcome.original.removeprefix(here)] for outcome in moved))
     for outcome in outcomes:
         if outcome.stays is not None:
             complain(f"{outcome.original.removeprefix(here)}: {not_done}: {outcome.stays}")

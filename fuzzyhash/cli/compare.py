@@ -1,7 +1,6 @@
 """`fuzzyhash compare`: how alike two files or digests are, by one method or by all."""
 
 import os
-import sys
 from contextlib import ExitStack
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import click
 
 from fuzzyhash.cli.options import format_option, length_option, method_option, shingle_option
-from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE, printable
+from fuzzyhash.cli.printer import print_json, print_lines, print_table
+from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
@@ -86,7 +86,8 @@ def command(
         identical = _identical(*(side.source for side in sides))
         findings = [_judge(sides, *plan, threshold, identical, length) for plan in plans.items()]
         if output_format == "json":
-            _print_json(a, b, findings)
+            methods = [finding._asdict() for finding in findings]
+            print_json([{"a": a, "b": b, "verdict": findings[0].verdict, "methods": methods}])
         else:
             _print_table(findings)
         if diff:
@@ -179,26 +180,19 @@ def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:
 
 
 def _print_table(findings: list[Finding]) -> None:
-    print(f"{'method':<8}  {'similarity':>10}  {'threshold':>9}  {'distance':>8}  verdict")
+    rows = [("method", "similarity", "threshold", "distance", "verdict")]
     for method, threshold, verdict, similarity, distance, reason in findings:
         alike = "-" if similarity is None else f"{similarity:.3f}"
         apart = "-" if distance is None else f"{round(distance, 3):g}"
-        remark = f" ({printable(reason)})" if reason else ""
-        print(f"{method:<8}  {alike:>10}  {threshold:>9.3f}  {apart:>8}  {verdict}{remark}")
+        remark = f" ({reason})" if reason else ""
+        rows.append((method, alike, f"{threshold:.3f}", apart, verdict + remark))
+    print_table("{:<8}  {:>10}  {:>9}  {:>8}  {}", rows)
 
 
 def _print_diff(sides: tuple[Side, Side]) -> None:
     from fuzzyhash.cli.diff import print_diff
     from fuzzyhash.sources.files import read_document
 
-    print(flush=True)
+    print_lines(["\n"])
     left, right = (read_document(str(side.source)).content for side in sides)
     print_diff(left, right, sides[0].label, sides[1].label)
-
-
-def _print_json(a: str, b: str, findings: list[Finding]) -> None:
-    import json
-
-    methods = [finding._asdict() for finding in findings]
-    json.dump({"a": a, "b": b, "verdict": findings[0].verdict, "methods": methods}, sys.stdout)
-    print()

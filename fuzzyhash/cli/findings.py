@@ -1,62 +1,60 @@
 """Print what dedupe found: as a table, as JSON or as CSV, and in a summary."""
 
-import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import click
 import numpy as np
 
-from fuzzyhash.cli.terminal import (
-    complain,
-    counted,
-    note,
-    print_csv,
-    printable,
-    readable_size,
-    spreadsheet_cell,
-)
+from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines, table_line
+from fuzzyhash.cli.terminal import complain, counted, note, readable_size
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.reports.schema import DuplicateEntry, GroupEntry, PairEntry
+from fuzzyhash.notes import Note
+from fuzzyhash.reports.json import report_lines
+from fuzzyhash.reports.schema import MatchEntry
 
 MOST_SHOWN = 10  # of skipped inputs, and of warnings
+_MEASURES = ("similarity", "exact", "estimated")
+_measures = itemgetter(*_MEASURES)
 _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}
 
 
 def print_findings(findings: Findings, output_format: str) -> None:
-    if output_format == "csv":
-        print_csv(_csv_rows(findings))
-        return
-    lines = _json_lines(findings) if output_format == "json" else _table_lines(findings)
-    while block := "".join(islice(lines, 1024)):
-        sys.stdout.write(block)
+    if output_format == "json":
+        groups, pairs = (None, findings.pairs()) if findings.paired else (findings.groups(), None)
+        print_json_text(report_lines(findings.outline(), groups, pairs))
+    elif output_format == "table":
+        print_lines(_table_lines(findings))
+    elif findings.paired:
+        print_csv(["a", "b", *_MEASURES], _pair_rows(findings))
+    else:
+        print_csv(["keep", "id", *_MEASURES, "size"], _duplicate_rows(findings))
 
 
 def _table_lines(findings: Findings) -> Iterator[str]:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    kept, dimmed = (
-        click.style("{}", **style) if colour else "{}"
-        for style in ({"fg": "green", "bold": True}, {"dim": True})
-    )
+    label, size = "{:>6}", "{:>7}"
+    kept = click.style(label, fg="green", bold=True) if colour else label
+    size = click.style(size, dim=True) if colour else size
 
-    def line(label: str, size: int, id: object) -> str:
-        return f"{label}  {dimmed.format(readable_size(size).rjust(7))}  {printable(id)}\n"
+    def line(label_layout: str, text: str, entry: Any, id: object) -> str:
+        return table_line(f"{label_layout}  {size}  {{}}", (text, readable_size(entry["size"]), id))
 
     if findings.paired:
         for pair in findings.pairs():
-            yield f"{_score(pair):>6}  {printable(pair['a'])}\t{printable(pair['b'])}\n"
+            yield table_line("{:>6}  {}\t{}", (_score(pair), pair["a"], pair["b"]))
         return
     for number, group in enumerate(findings.groups()):
-        label = kept.format("   ref" if group["reference"] else "  keep")
-        yield "\n" * (number > 0) + line(label, group["size"], group["keep"])
+        role = "ref" if group["reference"] else "keep"
+        yield "\n" * (number > 0) + line(kept, role, group, group["keep"])
         for duplicate in group["duplicates"]:
-            yield line(_score(duplicate).rjust(6), duplicate["size"], duplicate["id"])
+            yield line(label, _score(duplicate), duplicate, duplicate["id"])
 
 
-def _score(entry: DuplicateEntry | PairEntry) -> str:
+def _score(entry: MatchEntry) -> str:
     if entry["exact"]:
         return "exact"
     # 1.000 is for equal sets alone.
@@ -64,67 +62,30 @@ def _score(entry: DuplicateEntry | PairEntry) -> str:
     return f"{'~' * entry['estimated']}{score:.3f}"
 
 
-def _json_lines(findings: Findings) -> Iterator[str]:
-    """One document to a line, so that the report is easy to edit by hand."""
-    yield "{\n"
-    outline = dict(findings.outline())
-    lists = {key: outline.pop(key) for key in ("skipped", "warnings", "links")}
-    yield from (f'  "{key}": {json.dumps(value)},\n' for key, value in outline.items())
-    if findings.paired:
-        yield from _json_list("pairs", map(json.dumps, findings.pairs()))
-    else:
-        yield from _json_list("groups", map(_json_group, findings.groups()))
-    for key, entries in lists.items():
-        yield ",\n"
-        yield from _json_list(key, map(json.dumps, entries))  # type: ignore[call-overload]
-    yield "\n}\n"
+def _pair_rows(findings: Findings) -> Iterator[Row]:
+    for pair in findings.pairs():
+        yield str(pair["a"]), str(pair["b"]), *_measures(pair)
 
 
-def _json_group(group: GroupEntry) -> str:
-    opening = json.dumps({**group, "duplicates": []}).removesuffix("]}")
-    duplicates = ",\n      ".join(map(json.dumps, group["duplicates"]))
-    return f"{opening}\n      {duplicates}\n    ]}}"
-
-
-def _json_list(key: str, entries: Iterable[str]) -> Iterator[str]:
-    yield f'  "{key}": ['
-    comma = ""
-    for entry in entries:
-        yield f"{comma}\n    {entry}"
-        comma = ","
-    yield "\n  ]" if comma else "]"
-
-
-def _csv_rows(findings: Findings) -> Iterator[tuple[object, ...]]:
-    def measures(entry: DuplicateEntry | PairEntry) -> tuple[object, ...]:
-        return entry["similarity"], str(entry["exact"]).lower(), str(entry["estimated"]).lower()
-
-    if findings.paired:
-        yield "a", "b", "similarity", "exact", "estimated"
-        for pair in findings.pairs():
-            yield spreadsheet_cell(pair["a"]), spreadsheet_cell(pair["b"]), *measures(pair)
-        return
-    yield "keep", "id", "similarity", "exact", "estimated", "size"
+def _duplicate_rows(findings: Findings) -> Iterator[Row]:
     for group in findings.groups():
-        keep = spreadsheet_cell(group["keep"])
-        for duplicate in group["duplicates"]:
-            yield keep, spreadsheet_cell(duplicate["id"]), *measures(duplicate), duplicate["size"]
+        for each in group["duplicates"]:
+            yield str(group["keep"]), str(each["id"]), *_measures(each), each["size"]
 
 
-def _tell_first(label: str, remarks: list[tuple[Any, str]], tell: Callable[[str], None]) -> None:
-    for id, reason in remarks[:MOST_SHOWN]:
-        tell(f"{label} {id}: {reason}")
-    if len(remarks) > MOST_SHOWN:
-        tell(f"{label} {len(remarks) - MOST_SHOWN:,} more; --format json lists them")
+def _tell_first(label: str, notes: list[Note], tell: Callable[[str], None]) -> None:
+    for each in notes[:MOST_SHOWN]:
+        tell(f"{label} {each.id}: {each.reason}")
+    if len(notes) > MOST_SHOWN:
+        tell(f"{label} {len(notes) - MOST_SHOWN:,} more; --format json lists them")
 
 
 def print_summary(findings: Findings) -> None:
-    sys.stdout.flush()
     edges = findings.edges
     if len(edges.match) and sys.stdout.isatty():
         note("")
     harmless = [each for each in findings.skipped if not each.failed]
-    _tell_first("skipped", [each[:2] for each in harmless], note)
+    _tell_first("skipped", harmless, note)
     _tell_first("warning:", findings.warnings, complain)
     for each in findings.skipped:
         if each.failed:

@@ -1,6 +1,6 @@
 """`fuzzyhash hash`: print the digest of each file."""
 
-import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -13,6 +13,7 @@ from fuzzyhash.cli.options import (
     threads_option,
     walk_options,
 )
+from fuzzyhash.cli.printer import print_json, print_lines
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import DONE, FAILED, TOO_LITTLE, complain, printable
 from fuzzyhash.digests.digest import Digest
@@ -64,15 +65,20 @@ def command(
     found = walk(paths, include=include, exclude=exclude, hidden=hidden)
     digests = digest_files(found.files, method, options, threads)
     printed = 0
-    for file, outcome in zip(found.files, digests, strict=True):
-        if isinstance(outcome, Note):
-            found.skipped.append(outcome)
-            continue
-        if not printed and output_format != "json" and (header := list_header(method)):
-            print(header)
-        sys.stdout.write(_line(file.path, outcome, output_format) + "\n")
-        printed += 1
-    sys.stdout.flush()
+
+    def named_digests() -> Iterator[tuple[str, Digest]]:
+        nonlocal printed
+        for file, outcome in zip(found.files, digests, strict=True):
+            if isinstance(outcome, Note):
+                found.skipped.append(outcome)
+            else:
+                printed += 1
+                yield file.path, outcome
+
+    if output_format == "json":
+        print_json({"id": path, "digest": str(digest)} for path, digest in named_digests())
+    else:
+        print_lines(_list_lines(named_digests(), method, legacy=output_format == "legacy"))
     if not found.files and not found.skipped:
         complain("no files to read")
     if report_skipped(found.skipped):
@@ -80,9 +86,8 @@ def command(
     return DONE if printed else TOO_LITTLE
 
 
-def _line(path: str, digest: Digest, output_format: str) -> str:
-    if output_format != "json":
-        return list_line(printable(path), digest, legacy=output_format == "legacy")
-    import json
-
-    return json.dumps({"id": path, "digest": str(digest)})
+def _list_lines(digests: Iterator[tuple[str, Digest]], method: str, legacy: bool) -> Iterator[str]:
+    for number, (path, digest) in enumerate(digests):
+        if number == 0 and (header := list_header(method)):
+            yield header + "\n"
+        yield list_line(printable(path), digest, legacy=legacy) + "\n"

@@ -1,6 +1,5 @@
 """`fuzzyhash index`: keep digests in a file, and search them."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable
@@ -20,6 +19,7 @@ from fuzzyhash.cli.options import (
     together,
     walk_options,
 )
+from fuzzyhash.cli.printer import print_csv, print_json, print_table
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
@@ -29,11 +29,8 @@ from fuzzyhash.cli.terminal import (
     complain,
     counted,
     note,
-    print_csv,
-    printable,
     progress_bar,
     readable_size,
-    spreadsheet_cell,
 )
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import parse
@@ -41,6 +38,7 @@ from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Code, Note
+from fuzzyhash.reports.schema import note_entry
 from fuzzyhash.search.entries import is_unwritten
 from fuzzyhash.search.file import FORMAT
 from fuzzyhash.search.folders import Added, files_under, require_addable
@@ -196,10 +194,8 @@ def query(
         )
     queries = [(name, matches) for (name, _), matches in zip(sought, answers, strict=True)]
     if output_format == "json":
-        _print_json(
-            queries=[{"id": name, "matches": list(map(_fields, each))} for name, each in queries],
-            skipped=[{"id": each.id, "reason": each.reason} for each in skipped],
-        )
+        answered = [{"id": name, "matches": list(map(_fields, each))} for name, each in queries]
+        print_json([{"queries": answered, "skipped": list(map(note_entry, skipped))}])
     else:
         rows = ((name, match.id, match) for name, matches in queries for match in matches)
         _print_rows(("query", "match"), rows, output_format)
@@ -225,7 +221,7 @@ def pairs(database: str, output_format: str, **limit: Any) -> int:
     with Index(database, create=False) as index:
         found, total = index.pairs(**limit), len(index)
     if output_format == "json":
-        _print_json(documents=total, pairs=list(map(_fields, found)))
+        print_json([{"documents": total, "pairs": list(map(_fields, found))}])
     else:
         _print_rows(("a", "b"), ((pair.a, pair.b, pair) for pair in found), output_format)
     note(f"{counted(len(found), 'pair')} among {_entries(total)}")
@@ -280,12 +276,10 @@ def info(database: str, with_ids: bool, output_format: str) -> None:
         ids = list(index) if with_ids else []
     size = os.path.getsize(database)
     if output_format == "json":
-        _print_json(**facts, bytes=size, **({"ids": ids} if with_ids else {}))
+        print_json([{**facts, "bytes": size, **({"ids": ids} if with_ids else {})}])
         return
-    for name, value in {**facts, "on disk": readable_size(size)}.items():
-        print(f"{name.replace('_', ' '):<14}{printable(value)}")
-    for id in ids:
-        print(f"{'id':<14}{printable(id)}")
+    rows = [*facts.items(), ("on disk", readable_size(size)), *(("id", id) for id in ids)]
+    print_table("{:<14}{}", ((name.replace("_", " "), value) for name, value in rows))
 
 
 def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Note]]:
@@ -317,22 +311,14 @@ def _fields(result: Match | Pair) -> dict[str, Any]:
     return {**result._asdict(), "distance": result.distance}
 
 
-def _print_json(**document: object) -> None:
-    print(json.dumps(document))
-
-
 def _print_rows(
     names: tuple[str, str], rows: Iterable[tuple[Any, Any, Match | Pair]], output_format: str
 ) -> None:
     if output_format == "csv":
-        print_csv([[*names, "similarity", "distance"]])
         print_csv(
-            (spreadsheet_cell(a), spreadsheet_cell(b), result.similarity, f"{result.distance:g}")
-            for a, b, result in rows
+            [*names, "similarity", "distance"],
+            ((str(a), str(b), each.similarity, f"{each.distance:g}") for a, b, each in rows),
         )
-        return
-    for number, (a, b, result) in enumerate(rows):
-        if number == 0:
-            print(f"similarity  distance  {names[0]}  {names[1]}")
-        distance = round(result.distance, 3)
-        print(f"{result.similarity:>10.3f}{distance:>10g}  {printable(a)}  {printable(b)}")
+    elif table := [(each.similarity, round(each.distance, 3), a, b) for a, b, each in rows]:
+        print_table("similarity  distance  {}  {}", [names])
+        print_table("{:>10.3f}{:>10g}  {}  {}", table)

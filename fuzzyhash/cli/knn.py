@@ -1,10 +1,8 @@
 """`fuzzyhash knn`: build and query an index of vectors, or classify by nearest neighbours."""
 
-import json
 import os
-import sys
 from collections.abc import Iterable
-from itertools import chain, count, repeat, starmap
+from itertools import chain, count, repeat
 from typing import Any
 
 import click
@@ -20,7 +18,8 @@ from fuzzyhash.cli.knn_options import (
     recall_option,
 )
 from fuzzyhash.cli.options import format_option, threads_option
-from fuzzyhash.cli.terminal import DONE, NO_MATCH, counted, note, print_csv
+from fuzzyhash.cli.printer import print_csv, print_json, print_table
+from fuzzyhash.cli.terminal import DONE, NO_MATCH, counted, note
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.vectors import naming
 from fuzzyhash.vectors.index import DEFAULT_RECALL
@@ -117,17 +116,14 @@ def _print_neighbours(
         for number, (distances, ids) in enumerate(found)
     )
     if output_format == "json":
-        for number, ids, distances in answers:
-            print(json.dumps({"query": number, "ids": ids, "distances": distances}))
+        print_json(dict(zip(("query", "ids", "distances"), each, strict=True)) for each in answers)
         return
-    rows = chain(
-        [("query", "rank", "id", "distance")],
-        (row for number, *columns in answers for row in zip(repeat(number), count(1), *columns)),
-    )
+    heading = "query", "rank", "id", "distance"
+    rows = (row for number, *columns in answers for row in zip(repeat(number), count(1), *columns))
     if output_format == "csv":
-        print_csv(rows)
+        print_csv(heading, rows)
     else:
-        sys.stdout.writelines(starmap("{:>7} {:>5} {:>9}  {}\n".format, rows))
+        print_table("{:>7} {:>5} {:>9}  {}", chain([heading], rows))
 
 
 command.add_command(classify)

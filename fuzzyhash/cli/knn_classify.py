@@ -1,6 +1,5 @@
 """`fuzzyhash knn classify`: choose K, and set a kind of index against linear search."""
 
-import json
 import unicodedata
 from typing import Any
 
@@ -17,6 +16,7 @@ from fuzzyhash.cli.knn_options import (
 )
 from fuzzyhash.cli.knn_plot import accuracy_plotter
 from fuzzyhash.cli.options import format_option, threads_option
+from fuzzyhash.cli.printer import print_json, print_lines, print_table
 from fuzzyhash.cli.terminal import DONE, counted, note
 from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.number_table import Vectors
@@ -114,7 +114,7 @@ def classify(
     sizes = {"classes": len(wanted), "train": len(train.rows), "test": len(test.rows)}
     if output_format == "json":
         outcomes = {"chosen": result.chosen._asdict(), "linear": result.linear._asdict()}
-        print(json.dumps(sizes | result._asdict() | outcomes))
+        print_json([sizes | result._asdict() | outcomes])
     else:
         note("{classes:,} classes, {train:,} training rows, {test:,} test rows".format(**sizes))
         _print_comparison(result)
@@ -127,17 +127,18 @@ def _print_comparison(result: Comparison) -> None:
     outcomes = {outcome.kind: outcome for outcome in (result.chosen, result.linear)}
     columns = {"validation": result.validation} if result.validation else {}
     columns |= {kind: outcome.accuracy for kind, outcome in outcomes.items()}
-    print("   K" + "".join(f"{name:>12}" for name in columns))
+    rows: list[list[object]] = [["K", *columns, ""]]
     for k in result.chosen.accuracy:
         mark = "  chosen" if k == result.k and result.validation else ""
-        print(f"{k:>4}" + "".join(f"{column[k]:>12.2%}" for column in columns.values()) + mark)
-    print()
-    for kind, outcome in outcomes.items():
-        print(
-            f"{kind}: {outcome.accuracy[result.k]:.2%} right at K = {result.k}; built in "
-            f"{1000 * outcome.build_seconds:,.1f} ms, "
-            f"classified in {1000 * outcome.query_seconds:,.1f} ms"
-        )
+        rows.append([k, *(f"{column[k]:.2%}" for column in columns.values()), mark])
+    print_table("{:>4}" + "{:>12}" * len(columns) + "{}", rows)
+    print_lines(["\n"])
+    print_lines(
+        f"{kind}: {outcome.accuracy[result.k]:.2%} right at K = {result.k}; built in "
+        f"{1000 * outcome.build_seconds:,.1f} ms, "
+        f"classified in {1000 * outcome.query_seconds:,.1f} ms\n"
+        for kind, outcome in outcomes.items()
+    )
 
 
 def _labelled(path: str, read: Vectors, metric: str) -> Labelled:

@@ -1,12 +1,12 @@
 """`fuzzyhash spam`: learn messages, check others against them, and forget them again."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 
 import click
 
 from fuzzyhash.cli.options import database_argument, format_option, paths_argument
+from fuzzyhash.cli.printer import print_json, print_table
 from fuzzyhash.cli.skipped import report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
@@ -16,7 +16,6 @@ from fuzzyhash.cli.terminal import (
     complain,
     counted,
     note,
-    printable,
     progress_bar,
 )
 from fuzzyhash.progress import Progress
@@ -112,8 +111,7 @@ def check(
         for id, message in mailboxes:
             result = spam_filter.check(message, threshold=threshold)
             verdicts[result.verdict] += 1
-            as_json = output_format == "json"
-            click.echo(json.dumps({"id": id, **result._asdict()}) if as_json else _row(id, result))
+            _print_result(id, result, output_format)
     if verdicts.total() != 1:
         tally = ", ".join(f"{verdicts[each]:,} {each}" for each in ("spam", "clean", "unknown"))
         note(f"{counted(verdicts.total(), 'message')}: {tally}")
@@ -155,9 +153,12 @@ def _to_learn(
         yield None if id.partition(":")[0] == STANDARD_INPUT else id, message
 
 
-def _row(id: str, result: Verdict) -> str:
-    closest = "" if result.match is None else f"  closest: {result.match}"
-    return printable(f"{result.verdict:<7}  {result.score:.2f}  {id}{closest}")
+def _print_result(id: str, result: Verdict, output_format: str) -> None:
+    if output_format == "json":
+        print_json([{"id": id, **result._asdict()}])
+    else:
+        closest = "" if result.match is None else f"  closest: {result.match}"
+        print_table("{:<7}  {:.2f}  {}{}", [(result.verdict, result.score, id, closest)])
 
 
 def _describe(database: str, spam_filter: SpamFilter) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,20 +29,6 @@ def _escape(character: str) -> str:
     if "\udc80" <= character <= "\udcff":  # a byte of a file name that is not UTF-8
         return f"\\x{ord(character) - 0xDC00:02x}"
     return ascii(character)[1:-1]
-
-
-def spreadsheet_cell(text: object) -> str:
-    """Make text printable, and keep a spreadsheet from running it as a formula."""
-    cell = printable(text)
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def print_csv(rows: Iterable[Iterable[object]]) -> None:
-    """Users' text in `rows` has been through `spreadsheet_cell`."""
-    import csv
-
-    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
-    csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

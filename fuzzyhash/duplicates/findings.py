@@ -17,7 +17,7 @@ from fuzzyhash.duplicates.pipeline import Outcome
 from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
 from fuzzyhash.edges import Edges
 from fuzzyhash.notes import Note
-from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report
+from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report, note_entry
 from fuzzyhash.sources.corpus import Corpus, ids_at
 
 BLOCK = 1 << 16
@@ -36,7 +36,7 @@ class Findings:
     name: Callable[[NDArray[Any]], list[Any]]
     identify: Callable[[NDArray[Any]], NDArray[np.uint64]]  # fingerprints, as two words each
     skipped: list[Note] = field(default_factory=list)
-    warnings: list[tuple[Any, str]] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
 
     @cached_property
@@ -54,6 +54,7 @@ class Findings:
             edges = self.edges.take(block)
             measures = {
                 "similarity": edges.similarity.tolist(),
+                "verdict": np.where(self.exact[block], "exact", "similar").tolist(),
                 "exact": self.exact[block].tolist(),
                 "estimated": edges.estimated.tolist(),
             }
@@ -98,8 +99,8 @@ class Findings:
             "kind": self.kind,
             "settings": self.settings,
             "documents": self.documents,
-            "skipped": [{"id": each.id, "reason": each.reason} for each in self.skipped],
-            "warnings": [{"id": id, "reason": reason} for id, reason in self.warnings],
+            "skipped": list(map(note_entry, self.skipped)),
+            "warnings": list(map(note_entry, self.warnings)),
             "links": self.links,
         }
 
@@ -125,7 +126,7 @@ def findings_of(kind: Any, job: Job, corpus: Corpus, references: int, outcome: O
     skipped, warnings, documents = corpus.changed(), [], len(corpus.sizes) - references
     for id, note in zip(ids, notes, strict=True):
         if note.is_warning:
-            warnings.append((id, note.reason))
+            warnings.append(note._replace(id=id))
         else:
             skipped.append(note._replace(id=id))
             documents -= note.id >= references

@@ -1,19 +1,34 @@
-"""The JSON report of a run. docs/dedupe.md describes it."""
+"""The JSON report of a run, as it is written and as it is checked when read. docs/dedupe.md
+describes it, and docs/cleanup.md what a review adds."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from fuzzyhash.notes import Note
+
 FORMAT = "fuzzyhash-report"
-VERSION = 1
+VERSION = 2
+
+MatchVerdict = Literal["exact", "same", "similar"]
+Decision = Literal["approved", "spared"]
 
 
-class DuplicateEntry(TypedDict):
-    id: Any
+class MatchEntry(TypedDict):
+    """How alike two documents are."""
+
     similarity: float
-    size: int
-    fingerprint: str
+    verdict: MatchVerdict
     exact: bool
     estimated: bool
-    distance: NotRequired[int]
+    distance: NotRequired[float]
+    differences: NotRequired[list[str]]  # sentences on what one has besides text, and one lacks
+
+
+class DuplicateEntry(MatchEntry):
+    id: Any
+    size: int
+    fingerprint: str
+    decision: NotRequired[Decision]
+    compared_with: NotRequired[Any]  # the former keeper, if the measures hold for that alone
 
 
 class GroupEntry(TypedDict):
@@ -21,21 +36,19 @@ class GroupEntry(TypedDict):
     size: int
     fingerprint: str
     reference: bool
+    former_keeper: NotRequired[Any]  # the scan's choice, if a review made another
     duplicates: list[DuplicateEntry]
 
 
-class PairEntry(TypedDict):
+class PairEntry(MatchEntry):
     a: Any
     b: Any
-    similarity: float
-    exact: bool
-    estimated: bool
-    distance: NotRequired[int]
 
 
-class SkippedEntry(TypedDict):
+class NoteEntry(TypedDict):
     id: Any
     reason: str
+    code: NotRequired[str]  # version 1 has none
 
 
 class Report(TypedDict):
@@ -45,8 +58,14 @@ class Report(TypedDict):
     kind: Literal["files", "records", "vectors"]
     settings: dict[str, Any]
     documents: int
+    turned_down: NotRequired[int]  # matches that rested on boilerplate
+    accepted: NotRequired[int]  # known duplicates, which are left out
     groups: NotRequired[list[GroupEntry]]
     pairs: NotRequired[list[PairEntry]]
-    skipped: list[SkippedEntry]
-    warnings: NotRequired[list[SkippedEntry]]
+    skipped: list[NoteEntry]
+    warnings: NotRequired[list[NoteEntry]]
     links: list[str]
+
+
+def note_entry(note: Note) -> NoteEntry:
+    return {"id": note.id, "reason": note.reason, "code": note.code.value}

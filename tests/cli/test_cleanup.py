@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.reports.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.report import parse_report_of_files
 from tests.report_files import files_under, report_of_files, write_files
 
 ODD_NAMES = ["new\nline", 'quo"te', "año", "-dash", "\x1b[2Jescape", "byte\udcff", "n" * 255]
@@ -43,7 +43,7 @@ def test_version_1_is_still_applied(cli, tmp_path, corpora, sample):
 
 def test_any_line_of_a_duplicate_may_be_deleted(sample):
     lines = [line for line in sample.splitlines() if "backups-2023" not in line]
-    report = parse_report("\n".join(lines).replace("draft", '\\",]').encode(), "r")
+    report = parse_report_of_files("\n".join(lines).replace("draft", '\\",]').encode(), "r")
     assert [each["id"] for each in report["groups"][0]["duplicates"]] == [
         'docs/inbox/backups-",].txt'
     ]
@@ -69,19 +69,20 @@ def test_undo_of_an_ordinary_folder_is_refused(cli, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_report_saved_by_a_windows_editor(sample, encoding):
     text = sample.replace("reglement", "règlement")
-    assert parse_report(text.replace("\n", "\r\n").encode(encoding), "r") == json.loads(text)
+    saved = text.replace("\n", "\r\n").encode(encoding)
+    assert parse_report_of_files(saved, "r") == parse_report_of_files(text.encode(), "r")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ('"fuzzyhash-report"', '"other"', "not a fuzzyhash report"),
-        ('"version": 1', '"version": 2', "has version 2"),
+        ('"version": 1', '"version": 3', "has version 3"),
         ('"files"', '"records"', "only files can be moved"),
-        ('"groups"', '"pairs"', "without --pairs"),
+        ('"groups"', '"pairs": [], "other"', "without --pairs"),
         ('"groups"', '"other"', 'needs a list "groups"'),
         ('"base": "/', '"base": "', "absolute path"),
-        ('"links": []', '"links": [1]', '"links" must be'),
+        ('"links": []', '"links": [1]', '"links" of the report is malformed'),
         ('"links": []', '"links": [', r"line \d+, column \d+: not valid JSON"),
         ('"reference"', '"keep"', '"keep" twice'),
         ('"id": "docs', '"id": "\\u0000', 'duplicate 1 of group 1 needs "id"'),
@@ -90,7 +91,7 @@ def test_a_report_saved_by_a_windows_editor(sample, encoding):
 )
 def test_a_report_that_cannot_be_applied_says_why(sample, old, new, message):
     with pytest.raises(InputError, match=f"^r.json: .*{message}"):
-        parse_report(sample.replace(old, new).encode(), "r.json")
+        parse_report_of_files(sample.replace(old, new).encode(), "r.json")
 
 
 @pytest.mark.parametrize(
@@ -98,4 +99,4 @@ def test_a_report_that_cannot_be_applied_says_why(sample, old, new, message):
 )
 def test_other_files_are_refused(data):
     with pytest.raises(InputError, match=r"^r.json: "):
-        parse_report(data, "r.json")
+        parse_report_of_files(data, "r.json")

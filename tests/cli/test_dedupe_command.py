@@ -87,7 +87,7 @@ def test_text_and_binary_files_in_one_run(dedupe):
         assert members(report) == [["d/a.bin", "d/b.bin"], ["d/a.txt", "d/b.txt"]]
         assert [group["duplicates"][0]["exact"] for group in report["groups"]] == [False, True]
         assert report["groups"][0]["duplicates"][0]["similarity"] == pytest.approx(0.96, abs=0.001)
-        assert report["skipped"] == [{"id": "d/empty", "reason": "empty or blank"}]
+        assert report["skipped"] == [{"id": "d/empty", "reason": "empty or blank", "code": "blank"}]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,9 @@ def test_a_file_is_never_its_own_duplicate(dedupe, tmp_path):
     os.link(tmp_path / "d/f", tmp_path / "d/hard")
     report = dedupe({}, "d", "d", "d/f", "link", "./d/../d/soft")
     assert (report["documents"], report["groups"]) == (1, [])
-    assert {"id": "d/hard", "reason": "a hard link to d/f"} in report["skipped"]
+    assert {"id": "d/hard", "reason": "a hard link to d/f", "code": "hard-link"} in report[
+        "skipped"
+    ]
 
 
 def test_odd_files_are_skipped_without_hanging(dedupe, tmp_path):

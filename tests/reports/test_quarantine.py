@@ -8,7 +8,7 @@ import pytest
 from fuzzyhash.errors import InputError, StorageError
 from fuzzyhash.reports.quarantine import journal
 from fuzzyhash.reports.quarantine.operations import apply, undo
-from fuzzyhash.reports.quarantine.report import parse_report
+from fuzzyhash.reports.quarantine.report import parse_report_of_files
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL, walk
 from tests.report_files import files_under, report_of_files, write_files
 
@@ -253,4 +253,4 @@ def test_version_1_is_still_restored(tmp_path, corpora, folder, encoding, end):
 
 def test_a_version_in_quotes_is_not_taken_for_a_newer_one(report):
     with pytest.raises(InputError, match="must be a number, not '1'"):
-        parse_report(json.dumps({**report, "version": "1"}).encode(), "report.json")
+        parse_report_of_files(json.dumps({**report, "version": "1"}).encode(), "report.json")

@@ -42,12 +42,12 @@ class Movable(NamedTuple):
     keeper: Checked
 
 
-class Verdicts(NamedTuple):
+class Selection(NamedTuple):
     movable: list[Movable]
     staying: dict[str, str]  # path → reason
 
 
-def check(report: Report, progress: Progress) -> Verdicts:
+def check(report: Report, progress: Progress) -> Selection:
     """Judge each duplicate once. Paths come back absolute, with links to folders resolved."""
     checker = _Checker(report)
     listed = [(group, entry) for group in report["groups"] for entry in group["duplicates"]]
@@ -61,7 +61,7 @@ def check(report: Report, progress: Progress) -> Verdicts:
         except Stays as reason:
             staying.setdefault(path, str(reason))
     # A file that is listed twice moves only if nothing speaks against it.
-    return Verdicts([each for path, each in movable.items() if path not in staying], staying)
+    return Selection([each for path, each in movable.items() if path not in staying], staying)
 
 
 class _Checker:

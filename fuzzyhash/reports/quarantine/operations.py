@@ -20,7 +20,9 @@ from fuzzyhash.reports.quarantine.journal import Entry
 from fuzzyhash.reports.schema import Report
 
 
-class Outcome(NamedTuple):
+class Move(NamedTuple):
+    """A move that was made, or refused."""
+
     original: str  # the file's place outside the quarantine
     size: int = 0
     stays: str | None = None  # why it did not move
@@ -28,18 +30,18 @@ class Outcome(NamedTuple):
 
 def apply(
     report: Report, folder: str, *, dry_run: bool = False, progress: Progress = no_progress
-) -> list[Outcome]:
+) -> list[Move]:
     """Move each duplicate that is still what was compared. One that is there already is left out
     of the outcomes. Raises, with nothing moved, if the journal cannot be written."""
     earlier = {entry.original for entry in _held(folder, _entries_of_target(folder))}
     movable, staying = check(report, progress)
     outcomes = [
-        Outcome(path, stays=reason)
+        Move(path, stays=reason)
         for path, reason in staying.items()
         if path not in earlier or os.path.lexists(path)
     ]
     if dry_run or not movable:
-        return outcomes + [Outcome(each.duplicate.path, each.duplicate.size) for each in movable]
+        return outcomes + [Move(each.duplicate.path, each.duplicate.size) for each in movable]
 
     journal.create(folder)
     folder = os.path.realpath(folder)
@@ -57,7 +59,7 @@ def apply(
     return outcomes
 
 
-def undo(folder: str, *, dry_run: bool = False, progress: Progress = no_progress) -> list[Outcome]:
+def undo(folder: str, *, dry_run: bool = False, progress: Progress = no_progress) -> list[Move]:
     """Put every file back whose place is free. One that is back already is left out."""
     journal.read(folder)  # says what is wrong with the folder better than locking it would
     folder = os.path.realpath(folder)
@@ -102,13 +104,13 @@ def _held(folder: str, entries: list[Entry]) -> list[Entry]:
     return list(filter(may_exist, entries))
 
 
-def _strays(folder: str, entries: list[Entry]) -> Iterator[Outcome]:
+def _strays(folder: str, entries: list[Entry]) -> Iterator[Move]:
     """Files whose entries were lost. Unless they are named, the quarantine passes for empty."""
     known = {Path(folder, entry.stored) for entry in entries}
     for path in sorted(set(Path(folder).glob("[0-9]*/**/*")) - known):
         # File managers leave a .DS_Store wherever they look.
         if path.is_file() and not path.name.startswith((moves.SCRATCH_PREFIX, ".DS_Store")):
-            yield Outcome(str(path), stays="the journal does not say where it came from")
+            yield Move(str(path), stays="the journal does not say where it came from")
 
 
 def _run_of(entry: Entry) -> int:
@@ -130,18 +132,18 @@ def _plan(movable: list[Movable], run: str) -> Iterator[Entry]:
         yield Entry(duplicate.path, "/".join([run, *below]), keeper.path)
 
 
-def _put_away(movable: Movable, stored: str) -> Outcome:
+def _put_away(movable: Movable, stored: str) -> Move:
     duplicate = movable.duplicate
     if not all(file.is_unchanged() for file in movable):
-        return Outcome(duplicate.path, stays="it or its keeper changed while apply was running")
+        return Move(duplicate.path, stays="it or its keeper changed while apply was running")
     try:
         moves.move_in(duplicate.path, stored)
     except OSError as error:
         return _failure(duplicate.path, error)
-    return Outcome(duplicate.path, duplicate.size)
+    return Move(duplicate.path, duplicate.size)
 
 
-def _put_back(stored: str, original: str, dry_run: bool) -> Outcome:
+def _put_back(stored: str, original: str, dry_run: bool) -> Move:
     try:
         size = _size_in_quarantine(stored)
         if not os.path.lexists(original):
@@ -152,10 +154,10 @@ def _put_back(stored: str, original: str, dry_run: bool) -> Outcome:
         elif not dry_run:  # a move was killed just before its last step
             os.unlink(stored)
     except Stays as reason:
-        return Outcome(original, stays=str(reason))
+        return Move(original, stays=str(reason))
     except OSError as error:
         return _failure(original, error)
-    return Outcome(original, size)
+    return Move(original, size)
 
 
 def _size_in_quarantine(stored: str) -> int:
@@ -168,8 +170,8 @@ def _size_in_quarantine(stored: str) -> int:
     return status.st_size
 
 
-def _failure(original: str, error: OSError) -> Outcome:
-    return Outcome(original, stays=f"it cannot be moved: {error.strerror or error}")
+def _failure(original: str, error: OSError) -> Move:
+    return Move(original, stays=f"it cannot be moved: {error.strerror or error}")
 
 
 def _tidy(folder: str, entries: list[Entry], keep: list[Entry]) -> None:

@@ -80,15 +80,15 @@ _EXPORTS = {
     "spam.filter": ["SpamFilter"],
     "sources.digest": ["digest_file"],
 }
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for granted
-    __all__ = sorted(_HOMES)
+    __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'fuzzyhash' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"fuzzyhash.{_HOMES[name]}"), name)
+        globals()[name] = getattr(import_module(f"fuzzyhash.{_MODULE_OF[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -15,7 +15,7 @@ PACKAGE = Path(fuzzyhash.__file__).parent
 RANKS = {
     "features": 1,
     "storage": 1,
-    "digests": 2,
+    "digests": 2.5,
     "buckets": 2,
     "sources": 3,
     "search": 4,

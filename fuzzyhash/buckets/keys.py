@@ -14,6 +14,47 @@ from cython.cimports.libc.stdint import uint32_t, uint64_t
 TABLE_SHIFT = 52
 
 
+@cython.cclass
+class KeyMaker:
+    """Gives a packed digest of `width` bytes its keys. This base class gives none.
+
+    A subclass knows the nearest pair that it may miss, its blind spot, and serves the searches that
+    would not accept such a pair. Its static method `choose(scheme, accepts, share)` returns the
+    `plan` for a search, or None. A plan is the constructor's arguments, and files record it.
+    """
+
+    def __init__(self, width: int, **plan: object) -> None:
+        self.plan = plan
+        self.width = width
+        self.blind_distance, self.blind_similarity = 0, 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write(
+        self, packed: cython.p_const_uchar, keys: cython.pointer[uint64_t]
+    ) -> cython.Py_ssize_t:
+        """Write the keys of a digest, and return their number."""
+        return 0
+
+    def of(self, packed: cython.const[cython.uchar][::1]) -> list:
+        if len(packed) != self.width:
+            raise ValueError("this digest belongs to another scheme")
+        keys = cython.declare(uint64_t[MAX_KEYS])
+        return [keys[i] for i in range(self.write(cython.address(packed[0]), keys))]
+
+    def of_all(self, digests: cython.const[cython.uchar][::1]) -> bytes:
+        """The keys of each digest, one after another, as 64-bit numbers."""
+        count: cython.Py_ssize_t = len(digests) // self.width
+        packed: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * self.most * count)
+        keys = cython.cast(cython.pointer[uint64_t], PyBytes_AS_STRING(packed))
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            for i in range(count):
+                self.write(cython.address(digests[i * self.width]), keys + i * self.most)
+        return packed
+
+
 @cython.cfunc
 @cython.inline
 @cython.nogil

@@ -22,7 +22,7 @@ from fuzzyhash.progress import Progress
 from fuzzyhash.sources.mailbox import Mailboxes
 from fuzzyhash.sources.walk import STANDARD_INPUT
 from fuzzyhash.spam.file import Label
-from fuzzyhash.spam.filter import SpamFilter, Verdict
+from fuzzyhash.spam.filter import CheckResult, SpamFilter
 
 lines_option = click.option("--lines", is_flag=True, help="Each line is a message, such as an SMS.")
 
@@ -153,7 +153,7 @@ def _to_learn(
         yield None if id.partition(":")[0] == STANDARD_INPUT else id, message
 
 
-def _print_result(id: str, result: Verdict, output_format: str) -> None:
+def _print_result(id: str, result: CheckResult, output_format: str) -> None:
     if output_format == "json":
         print_json([{"id": id, **result._asdict()}])
     else:

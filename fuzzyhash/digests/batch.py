@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.digests.packed import digest_into, pack_into
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputTypeError, NoDigestError
 from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, is_listing, refusal
@@ -42,7 +43,7 @@ class Digests(Sequence[Digest | None]):
             raise refusal(first, "digests, as parse or digest_many gives them")
         packed = cls(len(listed), first.scheme.width)
         packed.schemes = [first.scheme] * len(listed)
-        for row in first.scheme.pack_into(listed, packed.packed):
+        for row in pack_into(first.scheme, listed, packed.packed):
             packed.schemes[row] = None
         return packed
 
@@ -120,7 +121,7 @@ def _pieces(inputs: list[Any]) -> Iterator[range]:
 
 def _digest_run(run: list[Any], digests: Digests, row: int, scheme: Scheme) -> None:
     digests.schemes[row : row + len(run)] = [scheme] * len(run)
-    for position, failure in scheme.digest_into(run, digests.packed, row):
+    for position, failure in digest_into(scheme, run, digests.packed, row):
         digests.schemes[row + position] = None
         digests.reasons[row + position] = scheme.explain(failure)
 

@@ -1,7 +1,6 @@
 from cpython.bytes cimport PyBytes_AS_STRING
 from libc.stdint cimport uint64_t
 
-from fuzzyhash.bits cimport load64, popcount
 from fuzzyhash.features.content cimport Content
 from fuzzyhash.features.shingler cimport Unit
 
@@ -19,6 +18,7 @@ cdef class Scheme:
     cdef readonly double threshold  # the similarity from which two inputs match, by default
     cdef Py_ssize_t state_size
     cdef type digest_type
+    cdef readonly type key_type  # a subclass of `KeyMaker`, or None if searches must scan
     # Set by `use_shingles`; an algorithm that reads plain bytes leaves `shingle` as None.
     cdef object shingle
     cdef Unit unit
@@ -49,25 +49,7 @@ cdef class Scheme:
     cdef Digest wrap(self, bytes packed)
 
 
-cdef class Chooser:
-    cdef object look_up
-    cdef tuple last
-
-    cdef Scheme choose(self, object data, object shingle, object size, object seed)
-
-
-cdef class BitsScheme(Scheme):  # the packed form is plain bits, in 1, 2 or 4 words
-    pass
-
-
-cdef inline int differing_bits(
-    const unsigned char *a, const unsigned char *b, Py_ssize_t width
-) noexcept nogil:
-    cdef int count = 0
-    cdef Py_ssize_t i
-    for i in range(width >> 3):
-        count += popcount(load64(a + 8 * i) ^ load64(b + 8 * i))
-    return count
+cdef const unsigned char *comparable(Scheme scheme, object other)
 
 
 cdef class Digest:

@@ -2,25 +2,29 @@
 
 A `Scheme` is an algorithm with its settings. It reduces a stream to a fixed number of bytes, the
 packed form, and measures two such values against each other, all without the GIL. A `Digest` is a
-packed value with its scheme. An algorithm subclasses both; streaming, batches and indexes are
-written once, against `Scheme`.
+packed value with its scheme. An algorithm is a module that subclasses both (see `Algorithm` in
+methods.py). Streaming, batches and indexes are written once, against `Scheme`.
 """
+
+import sys
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.object import PyObject, PyTypeObject
-from cython.cimports.cpython.sequence import PySequence_Fast_ITEMS
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.shingler import Unit
-from cython.cimports.fuzzyhash.memory import resized
-from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import uint64_t
-from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memset
 
-from fuzzyhash.errors import IncompatibleError, InputError, InputTypeError, NoDigestError
+from fuzzyhash.errors import (
+    IncompatibleError,
+    InputError,
+    InputTypeError,
+    NoDigestError,
+    OptionError,
+)
 from fuzzyhash.features.shingle import BINARY_TYPES, UNITS, as_bytes
 from fuzzyhash.features.tokens import hash_tokens
 
@@ -161,8 +165,8 @@ class Scheme:
 
     @cython.cfunc
     def wrap(self, packed: bytes) -> Digest:
-        kind = cython.cast(cython.pointer[PyTypeObject], self.digest_type)
-        digest: Digest = kind.tp_new(
+        made_type = cython.cast(cython.pointer[PyTypeObject], self.digest_type)
+        digest: Digest = made_type.tp_new(
             self.digest_type, cython.cast(cython.pointer[PyObject], _MADE_HERE), cython.NULL
         )
         digest.scheme = self
@@ -192,80 +196,8 @@ class Scheme:
                 )
             )
 
-    def digest_into(self, items: list, packed: bytearray, row: cython.Py_ssize_t) -> list:
-        """Write the packed forms of `items` from `row` on, releasing the GIL once for all.
-
-        Returns (position, failure) for each item that has no digest.
-        """
-        count: cython.Py_ssize_t = len(items)
-        if row < 0 or (row + count) * self.width > len(packed):
-            raise IndexError("the rows lie outside the buffer")
-        out = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(packed)) + row * self.width
-        conformed: list = [self.conform(item) for item in items]
-        contents = cython.cast(
-            cython.pointer[Content],
-            resized(cython.NULL, count * (cython.sizeof(Content) + 8) + self.state_size),
-        )
-        failures = cython.cast(cython.p_longlong, contents + count)
-        state: cython.p_void = failures + count
-        i: cython.Py_ssize_t
-        try:
-            for i in range(count):
-                contents[i] = view(conformed[i])
-            with cython.nogil:
-                for i in range(count):
-                    self.start(state)
-                    self.absorb(state, contents + i, True)
-                    failures[i] = self.finish(state, out + i * self.width)
-            return [(i, failures[i]) for i in range(count) if failures[i]]
-        finally:
-            free(contents)
-
     def similarity_of(self, distance: cython.double) -> float:
         return self.similarity_at(distance)
-
-    def rows_of_others(self, schemes: list) -> list:
-        """The positions in `schemes` that hold anything but this very object."""
-        items: cython.pointer[cython.pointer[PyObject]] = PySequence_Fast_ITEMS(schemes)
-        own = cython.cast(cython.pointer[PyObject], self)
-        return [i for i in range(len(schemes)) if items[i] != own]
-
-    def pack_into(self, digests: list, packed: bytearray) -> list:
-        """Lay digests of this scheme end to end, and return the positions that hold None."""
-        if len(packed) != len(digests) * self.width:
-            raise IndexError("the buffer does not fit the digests")
-        out: cython.p_char = PyByteArray_AS_STRING(packed)
-        missing: list = []
-        i: cython.Py_ssize_t
-        for i in range(len(digests)):
-            if (digest := digests[i]) is None:
-                missing.append(i)
-            else:
-                memcpy(out + i * self.width, _comparable(self, digest), self.width)
-        return missing
-
-    def measure_into(
-        self,
-        queries: cython.const[cython.uchar][::1],
-        rows: cython.const[cython.uchar][::1],
-        out: cython.double[:, :],
-        similarities: cython.bint,
-    ) -> None:
-        """Set out[i, j] to the distance, or the similarity, of packed query i and packed row j."""
-        count: cython.Py_ssize_t = out.shape[1]
-        if len(queries) != out.shape[0] * self.width or len(rows) != count * self.width:
-            raise IndexError("the table does not fit the digests")
-        if count > 1 and out.strides[1] != cython.sizeof(cython.double):
-            raise IndexError("the table's rows are not contiguous")
-        i: cython.Py_ssize_t
-        j: cython.Py_ssize_t
-        with cython.nogil:
-            for i in range(out.shape[0] if count else 0):
-                line: cython.p_double = cython.address(out[i, 0])
-                query: cython.p_const_uchar = cython.address(queries[i * self.width])
-                self.distances(query, cython.address(rows[0]), count, INFINITY, line)
-                for j in range(count if similarities else 0):
-                    line[j] = self.similarity_at(line[j])
 
     def new_state(self) -> bytearray:
         state: bytearray = bytearray(self.state_size)
@@ -281,60 +213,14 @@ class Scheme:
         return self.conclude(_state_of(self, copy), self.conform(rest) if rest else b"")
 
 
-@cython.cclass
-class Chooser:
-    """Remembers the last scheme, since looking one up takes as long as digesting a short text."""
-
-    def __init__(self, look_up: object) -> None:
-        self.look_up, self.last = look_up, (None,) * 5
-
-    @cython.cfunc
-    def choose(self, data: object, shingle: object, size: object, seed: object) -> Scheme:
-        last: tuple = self.last
-        if not (
-            type(data) is last[0] and shingle is last[1] and size is last[2] and seed is last[3]
-        ):
-            scheme = self.look_up(type(data), shingle=shingle, size=size, seed=seed)
-            self.last = last = (type(data), shingle, size, seed, scheme)
-        return last[4]
-
-
-@cython.cclass
-class BitsScheme(Scheme):
-    # The distance is the number of bits that differ. By chance half of them do.
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def distance(self, a: cython.p_const_uchar, b: cython.p_const_uchar) -> cython.double:
-        return differing_bits(a, b, self.width)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def similarity_at(self, distance: cython.double) -> cython.double:
-        return max(0.0, 1 - distance / (4 * self.width))
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def distances(
-        self,
-        a: cython.p_const_uchar,
-        rows: cython.p_const_uchar,
-        count: cython.Py_ssize_t,
-        bound: cython.double,
-        out: cython.p_double,
-    ) -> cython.void:
-        width: cython.Py_ssize_t = self.width
-        i: cython.Py_ssize_t
-        for i in range(count):  # a constant width lets the compiler unroll each case
-            if width == 8:
-                out[i] = differing_bits(a, rows + 8 * i, 8)
-            elif width == 16:
-                out[i] = differing_bits(a, rows + 16 * i, 16)
-            else:
-                out[i] = differing_bits(a, rows + 32 * i, 32)
+def scheme_of(algorithm: object, input_type: object, options: dict) -> Scheme:
+    """Ask the module of an algorithm for its scheme."""
+    try:
+        return algorithm.scheme(input_type, **options)
+    except TypeError:
+        method = algorithm.__name__.rpartition(".")[2]
+        given = ", ".join([f"{name}={value!r}" for name, value in options.items()])
+        raise OptionError(f"{method} does not take these options: {given}") from None
 
 
 @cython.cfunc
@@ -354,8 +240,7 @@ def _absorb(scheme: Scheme, state: cython.p_void, item: object, last: cython.bin
 
 
 @cython.cfunc
-@cython.inline
-def _comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
+def comparable(scheme: Scheme, other: object) -> cython.p_const_uchar:
     if not isinstance(other, Digest):
         raise InputTypeError(
             f"expected a Digest, not {type(other).__name__}; make one with "
@@ -385,7 +270,7 @@ class Digest:
     @cython.cfunc
     def packed_of(self, other: object) -> cython.p_const_uchar:
         """The packed form of `other`, once it is known to be comparable with this digest."""
-        return _comparable(self.scheme, other)
+        return comparable(self.scheme, other)
 
     def compare(self, other: object, /) -> float:
         """Similarity: 1.0 for equal digests, and about 0.0 for unrelated data."""
@@ -401,11 +286,13 @@ class Digest:
     @classmethod
     def from_bytes(cls, data: object, /, **options: object) -> Digest:
         """Read what `bytes(digest)` gave. That holds no settings, so pass any but the defaults."""
-        from fuzzyhash.digests.methods import parse, scheme_for
-
         if cls is Digest or not isinstance(data, BINARY_TYPES):
             raise InputTypeError("give bytes to a digest's own class, as in Tlsh.from_bytes(data)")
-        return parse(scheme_for(cls.__name__.lower(), str, options).from_bytes(bytes(data)))
+        algorithm = sys.modules[cls.__module__]
+        text = scheme_of(algorithm, str, options).from_bytes(bytes(data))
+        if (digest := algorithm.parse(text.strip())) is None:
+            raise InputError(f"{text[:80]!r} is not a digest of {cls.__name__.lower()}")
+        return digest
 
     @property
     def degenerate(self) -> bool:
@@ -442,6 +329,4 @@ class Digest:
         return hash(self.packed)
 
     def __reduce__(self) -> tuple:
-        from fuzzyhash import parse
-
-        return parse, (str(self),)
+        return sys.modules[type(self).__module__].parse, (str(self),)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fuzzyhash.digests.batch import Digests
 from fuzzyhash.digests.digest import Digest, Scheme
+from fuzzyhash.digests.packed import measure_into, rows_of_others
 from fuzzyhash.errors import InputError
 from fuzzyhash.parallel import map_threads, thread_count
 
@@ -67,7 +68,7 @@ def _packed(digests: Many) -> Digests:
 def _missing(scheme: Scheme, digests: Digests) -> list[int]:
     """The rows without a digest. Raises IncompatibleError if any other is not of `scheme`."""
     missing = []
-    for row in scheme.rows_of_others(digests.schemes):
+    for row in rows_of_others(scheme, digests.schemes):
         if (other := digests.schemes[row]) is None:
             missing.append(row)
         else:
@@ -85,7 +86,8 @@ def _fill(
 
     def fill_tile(corner: tuple[int, int]) -> None:
         top, left = corner
-        scheme.measure_into(
+        measure_into(
+            scheme,
             memoryview(down.packed)[top * width : (top + rows) * width],
             memoryview(across.packed)[left * width : (left + columns) * width],
             table[top : top + rows, left : left + columns],

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Protocol, cast
 
-from fuzzyhash.digests.digest import Digest, Scheme
+from fuzzyhash.digests.digest import Digest, Scheme, scheme_of
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 
 METHODS = ("minhash", "simhash", "tlsh", "nilsimsa", "ssdeep")
@@ -32,11 +32,7 @@ def _imported(method: str) -> Algorithm:
 
 
 def scheme_for(method: str, input_type: type, options: dict[str, Any]) -> Scheme:
-    try:
-        return algorithm(method).scheme(input_type, **options)
-    except TypeError:
-        given = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        raise OptionError(f"{method} does not take these options: {given}") from None
+    return scheme_of(algorithm(method), input_type, options)
 
 
 def without_length(method: str) -> Scheme:

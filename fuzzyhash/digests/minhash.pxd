@@ -7,7 +7,7 @@ cdef enum:
     MOST_SLOTS = 4096
     ROUND_SHIFT = 48  # a slot holds its round above this bit and a fraction of a round below
 
-cdef struct Sketch:
+cdef struct MinHashState:
     Shingler shingler
     Py_ssize_t size
     uint64_t slots[1]  # `size` of them

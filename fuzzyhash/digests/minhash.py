@@ -11,19 +11,23 @@ of a huge set keep their precision.
 """
 
 import binascii
+from bisect import bisect_left
 from functools import lru_cache
 
 # build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, mix
-from cython.cimports.fuzzyhash.digests.digest import Chooser, Digest, Scheme
+from cython.cimports.fuzzyhash.buckets.keys import MAX_KEYS, KeyMaker, write_band_keys
+from cython.cimports.fuzzyhash.digests.chooser import Chooser
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import feed_shingles, start_shingles
 from cython.cimports.libc.math import log1p
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 
+from fuzzyhash.buckets.bands import choose_bands
 from fuzzyhash.errors import InputError, whole_number
 from fuzzyhash.features.shingle import Shingle
 
@@ -53,7 +57,7 @@ def _rehash(shingle: uint64_t, key: uint64_t) -> uint64_t:
 @cython.nogil
 @cython.exceptval(check=False)
 def _round(
-    sketch: cython.pointer[Sketch],
+    sketch: cython.pointer[MinHashState],
     hashes: cython.pointer[uint64_t],
     count: cython.Py_ssize_t,
     turn: uint64_t,
@@ -96,7 +100,7 @@ def _thin_repeats(hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t) ->
 @cython.nogil
 @cython.exceptval(check=False)
 def _fill_one_by_one(
-    sketch: cython.pointer[Sketch], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+    sketch: cython.pointer[MinHashState], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
 ) -> cython.void:
     """Let every shingle fall into each slot that no round has reached."""
     slots: cython.pointer[uint64_t] = sketch.slots
@@ -124,7 +128,7 @@ def _fill_one_by_one(
 def _fill(
     state: cython.p_void, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
 ) -> cython.int:
-    sketch = cython.cast(cython.pointer[Sketch], state)
+    sketch = cython.cast(cython.pointer[MinHashState], state)
     slots: cython.pointer[uint64_t] = sketch.slots
     size: cython.Py_ssize_t = sketch.size
     hashes[count] = hashes[count + 1] = hashes[count + 2] = hashes[0]
@@ -146,20 +150,56 @@ def _fill(
 
 
 @cython.cclass
+class BandKeys(KeyMaker):
+    """A pair with `agreeing` equal slots or more shares a band 99.9% of the time."""
+
+    rows: cython.Py_ssize_t
+
+    def __init__(self, scheme: Scheme, bands: object, rows: object, agreeing: object) -> None:
+        KeyMaker.__init__(self, scheme.width, bands=bands, rows=rows, agreeing=agreeing)
+        size = scheme.settings["size"]
+        self.rows = whole_number("rows", rows, 1, size)
+        self.most = whole_number("bands", bands, 1, min(size // rows, MAX_KEYS))
+        self.blind_similarity = (whole_number("agreeing", agreeing, 1, size) - 1) / size
+        self.blind_distance = 1 - self.blind_similarity
+
+    @staticmethod
+    def choose(scheme: Scheme, accepts: object, share: float) -> dict | None:
+        size = scheme.settings["size"]
+        agreeing = bisect_left(range(size), True, key=lambda n: accepts(1 - n / size, n / size))
+        if not agreeing:
+            return None
+        banding = choose_bands(agreeing / size, size)
+        if banding.bands < size and banding.recall(agreeing / size) < 0.999:
+            return None
+        return {"bands": banding.bands, "rows": banding.rows, "agreeing": agreeing}
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write(
+        self, packed: cython.p_const_uchar, keys: cython.pointer[uint64_t]
+    ) -> cython.Py_ssize_t:
+        write_band_keys(packed, self.most, self.rows, keys)
+        return self.most
+
+
+@cython.cclass
 class MinHashScheme(Scheme):
     def __init__(self, shingle: object, size: int, seed: int) -> None:
         self.method = "minhash"
         self.use_shingles(shingle, size, seed)
         self.digest_type = MinHash
+        self.key_type = BandKeys
         self.width = 4 * size
-        self.state_size = cython.sizeof(Sketch) + 8 * size
+        self.state_size = cython.sizeof(MinHashState) + 8 * size
         self.size = size
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def start(self, state: cython.p_void) -> cython.void:
-        sketch = cython.cast(cython.pointer[Sketch], state)
+        sketch = cython.cast(cython.pointer[MinHashState], state)
         start_shingles(cython.address(sketch.shingler), self.unit, self.shingle_width, self.seed)
         sketch.size = self.size
         memset(sketch.slots, 0xFF, 8 * self.size)
@@ -173,14 +213,14 @@ class MinHashScheme(Scheme):
         content: cython.pointer[cython.const[Content]],
         last: cython.bint,
     ) -> cython.int:
-        sketch = cython.cast(cython.pointer[Sketch], state)
+        sketch = cython.cast(cython.pointer[MinHashState], state)
         return feed_shingles(cython.address(sketch.shingler), content, last, _fill, state)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def finish(self, state: cython.p_void, packed: cython.p_uchar) -> cython.int:
-        slots: cython.pointer[uint64_t] = cython.cast(cython.pointer[Sketch], state).slots
+        slots: cython.pointer[uint64_t] = cython.cast(cython.pointer[MinHashState], state).slots
         if slots[0] == UINT64_MAX:
             return 1
         signature = cython.cast(cython.p_float, packed)

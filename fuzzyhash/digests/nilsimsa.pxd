@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from fuzzyhash.digests.digest cimport BitsScheme
+from fuzzyhash.digests.hamming cimport HammingScheme
 from fuzzyhash.digests.window cimport Window
 
 ctypedef uint64_t ByAgeAndByte[5][256]
@@ -11,5 +11,5 @@ cdef struct NilsimsaState:
     int64_t counts[256]
 
 
-cdef class NilsimsaScheme(BitsScheme):  # packed in the order of the hex digits
+cdef class NilsimsaScheme(HammingScheme):  # packed in the order of the hex digits
     pass

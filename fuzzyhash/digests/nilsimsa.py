@@ -12,7 +12,8 @@ import re
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import load64, popcount
-from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Digest, Scheme
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.digests.hamming import HammingScheme
 from cython.cimports.fuzzyhash.digests.window import bits_above, slide
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
@@ -137,7 +138,7 @@ def _count(
 
 
 @cython.cclass
-class NilsimsaScheme(BitsScheme):
+class NilsimsaScheme(HammingScheme):
     def __init__(self) -> None:
         self.method = "nilsimsa"
         self.settings = {}

@@ -1,6 +1,6 @@
 from libc.stdint cimport uint16_t, uint64_t
 
-from fuzzyhash.digests.digest cimport BitsScheme
+from fuzzyhash.digests.hamming cimport HammingScheme
 from fuzzyhash.features.shingler cimport Shingler
 
 cdef enum:
@@ -14,5 +14,5 @@ cdef struct Votes:
     uint16_t recent[RECENT]  # for binary data: a tag of the last shingle to fall into each slot
 
 
-cdef class SimHashScheme(BitsScheme):  # packed in the order of the hex digits
+cdef class SimHashScheme(HammingScheme):  # packed in the order of the hex digits
     cdef Py_ssize_t dimensions  # 0 unless the input is a dense vector

@@ -14,13 +14,16 @@ from struct import pack
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import fold_product, load64, mix
-from cython.cimports.fuzzyhash.digests.digest import BitsScheme, Chooser, Digest, Scheme
+from cython.cimports.fuzzyhash.digests.chooser import Chooser
+from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
+from cython.cimports.fuzzyhash.digests.hamming import HammingScheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.features.shingler import Unit, feed_shingles, start_shingles
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
+from fuzzyhash.digests.hamming import BlockKeys
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, whole_number
 from fuzzyhash.features.shingle import Shingle, is_listing, refusal
 
@@ -179,13 +182,14 @@ def _pack_numbers(numbers: object, noun: str) -> bytes:
 
 
 @cython.cclass
-class SimHashScheme(BitsScheme):
+class SimHashScheme(HammingScheme):
     def __init__(self, shingle: object, dimensions: int, size: int, seed: int) -> None:
         self.method = "simhash"
         self.use_shingles(shingle, size, seed)
         if dimensions:
             self.settings["shingle"] = f"vector:{dimensions}"
         self.digest_type = SimHash
+        self.key_type = BlockKeys
         self.width = size // 8
         self.state_size = cython.sizeof(Votes)
         self.whole_distances = True

@@ -13,13 +13,14 @@ import re
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import load64, lowest_bit, popcount
+from cython.cimports.fuzzyhash.buckets.keys import KeyMaker, bucket_key
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
 from cython.cimports.fuzzyhash.digests.window import slide
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memchr, memcmp, memcpy, memset
 
-from fuzzyhash.errors import InputError, NoDigestError
+from fuzzyhash.errors import InputError, NoDigestError, whole_number
 
 THRESHOLD = 0.8  # a score of 80
 MAX_LENGTH = cython.declare(uint64_t, 192 * 2**30)
@@ -235,11 +236,46 @@ def _score_strings(
 
 
 @cython.cclass
+class RunKeys(KeyMaker):
+    """Digests score 0 unless strings of one block size share seven symbols in a row."""
+
+    def __init__(self, scheme: Scheme, run: object) -> None:
+        KeyMaker.__init__(self, scheme.width, run=whole_number("run", run, SHARED_RUN, SHARED_RUN))
+        self.most = 64 + 32 - 2 * (SHARED_RUN - 1)
+        self.blind_distance, self.blind_similarity = 100, 0
+
+    @staticmethod
+    def choose(scheme: Scheme, accepts: object, share: float) -> dict | None:
+        return None if accepts(100, 0) else {"run": SHARED_RUN}
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def write(
+        self, packed: cython.p_const_uchar, keys: cython.pointer[uint64_t]
+    ) -> cython.Py_ssize_t:
+        digest = cython.cast(cython.pointer[PackedSsdeep], packed)
+        mask: uint64_t = (cython.cast(uint64_t, 1) << 6 * SHARED_RUN) - 1
+        count: cython.Py_ssize_t = 0
+        string: cython.int
+        i: cython.int
+        for string in range(2):
+            run: uint64_t = 0
+            for i in range(min(digest.shortened.lengths[string], 64 >> string)):
+                run = (run << 6 | digest.shortened.symbols[64 * string + i]) & mask
+                if i >= SHARED_RUN - 1:
+                    keys[count] = bucket_key(digest.level + string, run)
+                    count += 1
+        return count
+
+
+@cython.cclass
 class SsdeepScheme(Scheme):
     def __init__(self) -> None:
         self.method = "ssdeep"
         self.settings = {}
         self.digest_type = Ssdeep
+        self.key_type = RunKeys
         self.width = cython.sizeof(PackedSsdeep)
         self.state_size = cython.sizeof(SsdeepState)
         self.whole_distances = True

@@ -6,27 +6,17 @@ holds. Rows without a digest, or with a degenerate one, match nothing.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fuzzyhash.digests.batch import Digests
 from fuzzyhash.digests.digest import Scheme
+from fuzzyhash.edges import Edges
 from fuzzyhash.errors import whole_number
 from fuzzyhash.search.hits import Limit
-from fuzzyhash.search.keys import Keys, choose_keys
-from fuzzyhash.search.pairing import HitArray, find_pairs, in_stretches, joined
-from fuzzyhash.search.table import Table
-
-
-class Links(NamedTuple):
-    """Sorted by `row`, then `earlier`."""
-
-    row: NDArray[np.uint32]
-    earlier: NDArray[np.uint32]
-    similarity: NDArray[np.float64]
-    distance: NDArray[np.float64]
+from fuzzyhash.search.key_plans import choose_keys
+from fuzzyhash.search.pairing import find_pairs, in_stretches
+from fuzzyhash.search.table import DigestTable
 
 
 def all_pairs(
@@ -36,14 +26,14 @@ def all_pairs(
     max_distance: float | None = None,
     protected: int = 0,
     threads: int | None = None,
-) -> Links:
+) -> Edges:
     """Every row with every earlier row that it matches."""
     scheme, kinds = _kinds(digests)
     limit = _limit(scheme, threshold, max_distance, None)
     first = whole_number("protected", protected, 0, len(digests))
     if scheme is None:
-        return _links(joined([]))
-    return _links(find_pairs(scheme, kinds, digests.packed, limit, first=first, threads=threads))
+        return Edges.joined([])
+    return find_pairs(scheme, kinds, digests.packed, limit, first=first, threads=threads)
 
 
 def group_around_keepers(
@@ -52,7 +42,7 @@ def group_around_keepers(
     threshold: float | None = None,
     max_distance: float | None = None,
     protected: int = 0,
-) -> Links:
+) -> Edges:
     """Every row that matches an earlier keeper, with the nearest one; the other rows are keepers.
 
     Only keepers are searched, so many copies of a few documents take linear time.
@@ -61,14 +51,13 @@ def group_around_keepers(
     limit = _limit(scheme, threshold, max_distance, 1)
     first = whole_number("protected", protected, 0, len(digests))
     if scheme is None:
-        return _links(joined([]))
-    source, keepers = Table(scheme, Keys(scheme)), Table(scheme, choose_keys(scheme, limit))
+        return Edges.joined([])
+    source, keepers = DigestTable(scheme), DigestTable(scheme, choose_keys(scheme, limit))
     source.extend(kinds, digests.packed)
     keepers.extend(kinds[:first], digests.packed[: first * digests.width])
     hits = in_stretches(partial(keepers.admit, source, limit=limit), range(first, len(kinds)), 1)
-    keeper_rows = np.delete(np.arange(len(kinds), dtype=np.uint32), hits["query"])
-    hits["row"] = keeper_rows[hits["row"]]
-    return _links(hits)
+    keeper_rows = np.delete(np.arange(len(kinds), dtype=np.uint32), hits.document)
+    return hits._replace(match=keeper_rows[hits.match])
 
 
 def _kinds(digests: Digests) -> tuple[Scheme | None, bytes]:
@@ -84,7 +73,3 @@ def _limit(
     if scheme is not None and threshold is None and max_distance is None:
         threshold = scheme.threshold
     return Limit(threshold, max_distance, top)
-
-
-def _links(hits: HitArray) -> Links:
-    return Links(*(hits[name].copy() for name in ("query", "row", "similarity", "distance")))

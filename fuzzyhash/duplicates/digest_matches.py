@@ -31,5 +31,5 @@ def match_digests(job: Job, survey: Sketches, order: KeepOrder, positions: NDArr
         links = all_pairs(digests, threads=job.threads, **limits)
     else:
         links = group_around_keepers(digests, **limits)
-    ends = positions[links.row], positions[links.earlier]
+    ends = positions[links.document], positions[links.match]
     return Edges.certain(*ends, links.similarity, links.distance)

@@ -15,7 +15,7 @@ cdef struct ShingleSet:
     uint64_t ceiling  # all bits set, unless this is a sample: the hashes up to this value
     double repeats  # how often a shingle occurred, on average
 
-cdef struct Table:
+cdef struct HashSet:
     uint64_t *slots  # open addressing; 0 is a free slot
     uint64_t mask
     Py_ssize_t room
@@ -27,9 +27,9 @@ cdef class SetMaker:
     cdef uint64_t *gathered
     cdef Py_ssize_t count, room, limit, total
     cdef uint64_t ceiling
-    cdef Table table
+    cdef HashSet table
     cdef const uint64_t *tabled  # the hashes that `table` now holds
-    cdef Table ignored
+    cdef HashSet ignored
 
     cdef void start(self, Unit unit, Py_ssize_t width, Py_ssize_t limit) noexcept nogil
     cdef int compact(self) except -1 nogil

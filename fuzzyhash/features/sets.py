@@ -21,7 +21,7 @@ from fuzzyhash.features.shingle import UNITS, Chunked
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def _clear(table: cython.pointer[Table], count: cython.Py_ssize_t) -> cython.int:
+def _clear(table: cython.pointer[HashSet], count: cython.Py_ssize_t) -> cython.int:
     # A sparse table spares mispredicted branches, but only while it fits the cache.
     wanted: cython.Py_ssize_t = max(min(4 * count, 1 << 15), count + count // 2)
     size: cython.Py_ssize_t = 16
@@ -39,7 +39,7 @@ def _clear(table: cython.pointer[Table], count: cython.Py_ssize_t) -> cython.int
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _slot(table: Table, shingle: uint64_t) -> cython.pointer[uint64_t]:
+def _slot(table: HashSet, shingle: uint64_t) -> cython.pointer[uint64_t]:
     """The slot that holds `shingle`, or the free one where it belongs."""
     place: uint64_t = shingle & table.mask
     # One test for both ends of the search, as either is common and a collision is rare.
@@ -52,11 +52,11 @@ def _slot(table: Table, shingle: uint64_t) -> cython.pointer[uint64_t]:
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _fill(
-    table: cython.pointer[Table], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+    table: cython.pointer[HashSet], hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
 ) -> cython.Py_ssize_t:
     """Make the table hold `hashes`, move the distinct ones to the front, and count them."""
     _clear(table, count)
-    local: Table = table[0]
+    local: HashSet = table[0]
     distinct: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     for i in range(count):
@@ -73,7 +73,7 @@ def _fill(
 @cython.nogil
 @cython.exceptval(check=False)
 def _count_shared(
-    table: Table,
+    table: HashSet,
     hashes: cython.pointer[uint64_t],
     count: cython.Py_ssize_t,
     least: cython.Py_ssize_t,

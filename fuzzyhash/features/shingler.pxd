@@ -33,7 +33,7 @@ cdef struct Shingler:
     unsigned char word_tail[16]
     uint64_t recent[WIDEST]  # the roll's last `width` values
 
-cdef struct Batch:
+cdef struct HashBuffer:
     Sink sink
     void *sink_state
     Py_ssize_t count

@@ -105,21 +105,21 @@ def _find_starts(
 @cython.exceptval(check=False)
 def _roll_words(
     shingler: cython.pointer[Shingler],
-    batch: cython.pointer[Batch],
+    buffer: cython.pointer[HashBuffer],
     length: cython.Py_ssize_t,
     closed: cython.bint,
 ) -> cython.Py_ssize_t:
     """Roll the words of the folded block, which lies at offset 16. Unless the block is `closed`,
     a word that touches its end waits for the next block."""
-    folded: cython.p_uchar = batch.folded + 16 - shingler.word_tail_length
+    folded: cython.p_uchar = buffer.folded + 16 - shingler.word_tail_length
     memcpy(folded, shingler.word_tail, shingler.word_tail_length)
     length += shingler.word_tail_length
     memset(folded + length, 0, 80)
-    starts: cython.p_ushort = batch.starts
+    starts: cython.p_ushort = buffer.starts
     count: cython.Py_ssize_t = _find_starts(folded, length, starts)
     unfinished: cython.bint = count and not closed and folded[length - 1]
     count -= unfinished
-    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    rolls: cython.pointer[uint64_t] = buffer.rolls + shingler.width
     roll: uint64_t = shingler.roll.value
     word_hash: uint64_t = shingler.word_hash
     word: cython.p_uchar
@@ -184,10 +184,10 @@ def _roll_characters(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def _flush(batch: cython.pointer[Batch], least: cython.Py_ssize_t) -> cython.int:
-    if batch.count >= least:
-        batch.sink(batch.sink_state, batch.hashes, batch.count)
-        batch.count = 0
+def _flush(buffer: cython.pointer[HashBuffer], least: cython.Py_ssize_t) -> cython.int:
+    if buffer.count >= least:
+        buffer.sink(buffer.sink_state, buffer.hashes, buffer.count)
+        buffer.count = 0
     return 0
 
 
@@ -195,20 +195,20 @@ def _flush(batch: cython.pointer[Batch], least: cython.Py_ssize_t) -> cython.int
 @cython.nogil
 @cython.exceptval(check=False)
 def _add_shingles(
-    shingler: cython.pointer[Shingler], batch: cython.pointer[Batch], count: cython.Py_ssize_t
+    shingler: cython.pointer[Shingler], buffer: cython.pointer[HashBuffer], count: cython.Py_ssize_t
 ) -> cython.void:
     """Hash the shingles that end at the `count` tokens just rolled."""
     width: cython.Py_ssize_t = shingler.width
     power: uint64_t = shingler.power
     key: uint64_t = shingler.key
-    rolls: cython.pointer[uint64_t] = batch.rolls
+    rolls: cython.pointer[uint64_t] = buffer.rolls
     memcpy(rolls, shingler.recent, 8 * width)
     first: cython.Py_ssize_t = min(count, max(0, width - 1 - (shingler.roll.tokens - count)))
-    out: cython.pointer[uint64_t] = batch.hashes + batch.count
+    out: cython.pointer[uint64_t] = buffer.hashes + buffer.count
     i: cython.Py_ssize_t
     for i in range(first, count):
         out[i - first] = mix((rolls[i + width] - rolls[i] * power) ^ key)
-    batch.count += count - first
+    buffer.count += count - first
     memcpy(shingler.recent, rolls + count, 8 * width)
 
 
@@ -230,17 +230,17 @@ def _fetch_ahead(
 @cython.exceptval(-1, check=False)
 def _feed_text(
     shingler: cython.pointer[Shingler],
-    batch: cython.pointer[Batch],
+    buffer: cython.pointer[HashBuffer],
     text: cython.pointer[cython.const[Content]],
     folded: cython.bint,
     last: cython.bint,
 ) -> cython.int:
     words: cython.bint = shingler.unit == WORDS
-    out: cython.p_uchar = batch.folded + 16
-    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    out: cython.p_uchar = buffer.folded + 16
+    rolls: cython.pointer[uint64_t] = buffer.rolls + shingler.width
     start: cython.Py_ssize_t = 0
     while start < text.length:
-        _flush(batch, BATCH)
+        _flush(buffer, BATCH)
         stop: cython.Py_ssize_t = block_end(text, start)
         closed: cython.bint = last and stop == text.length
         length: cython.Py_ssize_t = fold_block(text, start, stop, words, folded, out)
@@ -249,25 +249,28 @@ def _feed_text(
             with cython.gil:
                 if learn_block(text, start, stop):
                     continue
-                _feed_in_context(shingler, batch, fold_in_context(text, start, stop), closed)
+                _feed_in_context(shingler, buffer, fold_in_context(text, start, stop), closed)
         elif words:
-            _add_shingles(shingler, batch, _roll_words(shingler, batch, length, closed))
+            _add_shingles(shingler, buffer, _roll_words(shingler, buffer, length, closed))
             if shingler.roll.tokens < shingler.width:
                 length = fold_block(text, start, stop, False, True, out)
                 _roll_characters(cython.address(shingler.spelling), out, length, rolls)
         else:
             count = _roll_characters(cython.address(shingler.roll), out, length, rolls)
-            _add_shingles(shingler, batch, count)
+            _add_shingles(shingler, buffer, count)
         start = stop
     return 0
 
 
 @cython.cfunc
 def _feed_in_context(
-    shingler: cython.pointer[Shingler], batch: cython.pointer[Batch], folded: str, last: cython.bint
+    shingler: cython.pointer[Shingler],
+    buffer: cython.pointer[HashBuffer],
+    folded: str,
+    last: cython.bint,
 ) -> cython.int:
     text: Content = view(folded)
-    return _feed_text(shingler, batch, cython.address(text), True, last)
+    return _feed_text(shingler, buffer, cython.address(text), True, last)
 
 
 @cython.cfunc
@@ -275,21 +278,21 @@ def _feed_in_context(
 @cython.exceptval(-1, check=False)
 def _feed_bytes(
     shingler: cython.pointer[Shingler],
-    batch: cython.pointer[Batch],
+    buffer: cython.pointer[HashBuffer],
     content: cython.pointer[cython.const[Content]],
 ) -> cython.int:
-    rolls: cython.pointer[uint64_t] = batch.rolls + shingler.width
+    rolls: cython.pointer[uint64_t] = buffer.rolls + shingler.width
     start: cython.Py_ssize_t
     i: cython.Py_ssize_t
     for start in range(0, content.length, 1024):
-        _flush(batch, BATCH)
+        _flush(buffer, BATCH)
         count: cython.Py_ssize_t = min(content.length - start, 1024)
         roll: uint64_t = shingler.roll.value
         for i in range(count):
             # Adding one keeps leading zeros from vanishing.
             roll = rolls[i] = _extend(roll, content.data[start + i] + 1)
         shingler.roll = Roll(roll, shingler.roll.tokens + count, False)
-        _add_shingles(shingler, batch, count)
+        _add_shingles(shingler, buffer, count)
     return 0
 
 
@@ -298,17 +301,17 @@ def _feed_bytes(
 @cython.exceptval(-1, check=False)
 def _feed_token_hashes(
     shingler: cython.pointer[Shingler],
-    batch: cython.pointer[Batch],
+    buffer: cython.pointer[HashBuffer],
     content: cython.pointer[cython.const[Content]],
 ) -> cython.int:
     total: cython.Py_ssize_t = content.length // 8
     start: cython.Py_ssize_t
     i: cython.Py_ssize_t
     for start in range(0, total, 2048):
-        batch.count = min(total - start, 2048)
-        for i in range(batch.count):
-            batch.hashes[i] = mix(load64(content.data + 8 * (start + i)) ^ shingler.key)
-        _flush(batch, 1)
+        buffer.count = min(total - start, 2048)
+        for i in range(buffer.count):
+            buffer.hashes[i] = mix(load64(content.data + 8 * (start + i)) ^ shingler.key)
+        _flush(buffer, 1)
     shingler.roll.tokens += total
     return 0
 
@@ -324,9 +327,9 @@ def feed_shingles(
     sink_state: cython.p_void,
 ) -> cython.int:
     """Pass the shingles of the next piece to `sink`. The piece is what `Shingle.conform` gives."""
-    batch = cython.declare(Batch)
-    batch.sink, batch.sink_state, batch.count = sink, sink_state, 0
-    pending: cython.pointer[Batch] = cython.address(batch)
+    buffer = cython.declare(HashBuffer)
+    buffer.sink, buffer.sink_state, buffer.count = sink, sink_state, 0
+    pending: cython.pointer[HashBuffer] = cython.address(buffer)
     if shingler.unit == TOKENS:
         return _feed_token_hashes(shingler, pending, content)
     if shingler.unit == BYTES:
@@ -337,6 +340,6 @@ def feed_shingles(
         _add_shingles(shingler, pending, _roll_words(shingler, pending, 0, True))
     if last and shingler.roll.tokens < shingler.width:  # one shingle of all of it
         whole: Roll = shingler.spelling if shingler.unit == WORDS else shingler.roll
-        batch.hashes[0] = mix(whole.value ^ ~shingler.key)
-        batch.count = whole.tokens > 0
+        buffer.hashes[0] = mix(whole.value ^ ~shingler.key)
+        buffer.count = whole.tokens > 0
     return _flush(pending, 1)

@@ -41,13 +41,13 @@ def _hash_sixteen(data: cython.p_const_uchar, key: uint64_t) -> uint64_t:
 @cython.inline
 @cython.exceptval(check=False)
 def _hash_bytes(
-    data: cython.p_const_uchar, length: cython.Py_ssize_t, kind: cython.int
+    data: cython.p_const_uchar, length: cython.Py_ssize_t, type_code: cython.int
 ) -> uint64_t:
     """`data` follows the header of its object, so the sixteen bytes before it can be read.
 
     Overlapping loads cover a range of lengths without a branch, which would often be mispredicted.
     """
-    key: uint64_t = cython.cast(uint64_t, 0xA0761DFF78BD642F) * (8 * length + kind + 1)
+    key: uint64_t = cython.cast(uint64_t, 0xA0761DFF78BD642F) * (8 * length + type_code + 1)
     last: cython.p_const_uchar = data + length - 16
     if length <= 16:
         low: uint64_t = load64(last) & _LOW_MASKS[length]

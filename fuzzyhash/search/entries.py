@@ -4,13 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from fuzzyhash.buckets.keys import KeyMaker
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import IncompatibleError, OptionError
 from fuzzyhash.matches import Match
 from fuzzyhash.search.file import FORMAT, FileEntries
 from fuzzyhash.search.hits import Limit
-from fuzzyhash.search.intake import Batch, Intake
-from fuzzyhash.search.keys import Keys, choose_keys, planned_keys
+from fuzzyhash.search.key_plans import choose_keys, planned_keys
+from fuzzyhash.search.packer import PackedRows, Packer
 from fuzzyhash.storage.database import Database
 
 
@@ -21,18 +22,20 @@ class Entries(Protocol):
 
     def __len__(self) -> int: ...
     def add(self, id: Any, item: object) -> None: ...
-    def add_batch(self, batch: Batch, stamps: Sequence[bytes] = ...) -> None: ...
+    def add_batch(self, batch: PackedRows, stamps: Sequence[bytes] = ...) -> None: ...
     def remove(self, ids: list[Any]) -> list[Any]: ...
     def get(self, id: Any) -> Digest | None: ...
     def query(self, item: object, limit: Limit) -> list[Match]: ...
-    def query_batch(self, batch: Batch, limit: Limit, threads: int | None) -> list[list[Match]]: ...
+    def query_batch(
+        self, batch: PackedRows, limit: Limit, threads: int | None
+    ) -> list[list[Match]]: ...
     def all_ids(self) -> list[Any]: ...
     def stamps(self) -> dict[Any, bytes]: ...
-    def snapshot(self) -> Batch: ...
+    def snapshot(self) -> PackedRows: ...
     def close(self) -> None: ...
 
 
-class Request(NamedTuple):
+class GivenSettings(NamedTuple):
     """The settings that a caller named. The rest come from the file, or else are the defaults."""
 
     method: str | None
@@ -41,40 +44,40 @@ class Request(NamedTuple):
 
 
 class Setup(NamedTuple):
-    intake: Intake
+    packer: Packer
     limit: dict[str, Any]
-    keys: Keys
+    keys: KeyMaker
 
     @classmethod
-    def new(cls, request: Request) -> "Setup":
-        intake = Intake("minhash" if request.method is None else request.method, request.options)
-        limit = request.limit or {"threshold": intake.scheme.threshold}
-        keys = choose_keys(intake.scheme, Limit(**limit))
-        return cls(intake, {name: float(value) for name, value in limit.items()}, keys)
+    def new(cls, given: GivenSettings) -> "Setup":
+        packer = Packer("minhash" if given.method is None else given.method, given.options)
+        limit = given.limit or {"threshold": packer.scheme.threshold}
+        keys = choose_keys(packer.scheme, Limit(**limit))
+        return cls(packer, {name: float(value) for name, value in limit.items()}, keys)
 
     def recorded(self) -> dict[str, Any]:
         return {
-            "method": self.intake.method,
-            "options": self.intake.options,
+            "method": self.packer.method,
+            "options": self.packer.options,
             "limit": self.limit,
             "keys": self.keys.plan,
         }
 
 
-def open_memory(request: Request) -> tuple[Setup, Entries]:
+def open_memory(given: GivenSettings) -> tuple[Setup, Entries]:
     from fuzzyhash.search.memory import MemoryEntries  # brings NumPy, which a file does not need
 
-    setup = Setup.new(request)
-    return setup, MemoryEntries(setup.intake, setup.keys)
+    setup = Setup.new(given)
+    return setup, MemoryEntries(setup.packer, setup.keys)
 
 
 def open_file(
-    path: str | os.PathLike[str], request: Request, create: bool
+    path: str | os.PathLike[str], given: GivenSettings, create: bool
 ) -> tuple[Setup, Entries]:
     try:
-        fresh = Setup.new(request).recorded() if create else None
+        fresh = Setup.new(given).recorded() if create else None
     except OptionError:  # the options may suit the recorded method, if not the default one
-        if request.method or is_unwritten(path):
+        if given.method or is_unwritten(path):
             raise
         fresh = None
     # Large pages take fewer reads to scan, and small ones fewer bytes to scatter keys over.
@@ -82,12 +85,12 @@ def open_file(
     database = Database(path, format, fresh)
     try:
         setup = _recorded_setup(database)
-        _require_agreement(request, setup.intake, database.path)
+        _require_agreement(given, setup.packer, database.path)
     except BaseException:
         database.close()
         raise
-    entries = FileEntries(database, setup.intake, setup.keys)
-    return setup._replace(limit=request.limit or setup.limit), entries
+    entries = FileEntries(database, setup.packer, setup.keys)
+    return setup._replace(limit=given.limit or setup.limit), entries
 
 
 def is_unwritten(path: str | os.PathLike[str]) -> bool:
@@ -97,18 +100,18 @@ def is_unwritten(path: str | os.PathLike[str]) -> bool:
 def _recorded_setup(database: Database) -> Setup:
     settings = database.settings
     try:
-        intake = Intake(settings["method"], settings["options"])
+        packer = Packer(settings["method"], settings["options"])
         Limit(**settings["limit"])
-        return Setup(intake, settings["limit"], planned_keys(intake.scheme, settings["keys"]))
+        return Setup(packer, settings["limit"], planned_keys(packer.scheme, settings["keys"]))
     except (KeyError, TypeError, ValueError) as error:
         raise database.damaged(f"its settings are not valid ({error})") from None
 
 
-def _require_agreement(request: Request, recorded: Intake, path: str) -> None:
-    if request.method not in (None, recorded.method):
-        raise IncompatibleError(f"{path} has method {recorded.method}, not {request.method}")
-    asked = Intake(recorded.method, {**recorded.options, **request.options})
-    for name in request.options:
+def _require_agreement(given: GivenSettings, recorded: Packer, path: str) -> None:
+    if given.method not in (None, recorded.method):
+        raise IncompatibleError(f"{path} has method {recorded.method}, not {given.method}")
+    asked = Packer(recorded.method, {**recorded.options, **given.options})
+    for name in given.options:
         held = recorded.options.get(name, recorded.scheme.settings.get(name))
         if asked.options[name] != held:
             raise IncompatibleError(f"{path} has {name} {held}, not {asked.options[name]}")

@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64
 
+from fuzzyhash.buckets.keys import KeyMaker
 from fuzzyhash.buckets.sqlite import SqliteStore
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.matches import Match
 from fuzzyhash.search.hits import Hits, Limit
-from fuzzyhash.search.intake import Batch, Intake
-from fuzzyhash.search.keys import Keys
+from fuzzyhash.search.packer import PackedRows, Packer
 from fuzzyhash.storage.database import Database, Format
 
+# The column `kinds` holds the rows' tags.
 FORMAT = Format(
     "index",
     1,
@@ -39,11 +40,11 @@ CACHE_BYTES = 256 << 20  # a file that is scanned again and again is kept in mem
 
 class Block(NamedTuple):
     number: int
-    kinds: bytes
+    tags: bytes
     digests: bytes
 
     def checksum(self) -> bytes:
-        hasher = xxh3_64(self.kinds, seed=self.number)
+        hasher = xxh3_64(self.tags, seed=self.number)
         hasher.update(self.digests)
         return hasher.digest()
 
@@ -51,12 +52,12 @@ class Block(NamedTuple):
 class FileEntries:
     batch_size = 65536  # a transaction rewrites each page of buckets once, so it should be large
 
-    def __init__(self, database: Database, intake: Intake, keys: Keys) -> None:
+    def __init__(self, database: Database, packer: Packer, keys: KeyMaker) -> None:
         self._database = database
-        self._intake = intake
+        self._intake = packer
         self._keys = keys
         self._store = SqliteStore(database)
-        self._width = intake.scheme.width
+        self._width = packer.scheme.width
         self._block_rows = min(BLOCK_ROWS, BLOCK_BYTES // self._width)
         self._cache: list[Block] | None = None
         self._last_scanned: object = None
@@ -67,11 +68,11 @@ class FileEntries:
 
     def add(self, id: Any, item: object) -> None:
         digest = self._intake.digest(item)
-        kind = self._intake.kind_of(digest)
-        self.add_batch(Batch([id], bytes([kind]), bytearray(digest.packed), {}))
+        tag = self._intake.tag_of(digest)
+        self.add_batch(PackedRows([id], bytes([tag]), bytearray(digest.packed), {}))
 
-    def add_batch(self, batch: Batch, stamps: Sequence[bytes] = ()) -> None:
-        places = {_stored(id): place for place, id in enumerate(batch.ids) if batch.kinds[place]}
+    def add_batch(self, batch: PackedRows, stamps: Sequence[bytes] = ()) -> None:
+        places = {_stored(id): place for place, id in enumerate(batch.ids) if batch.tags[place]}
         with self._database.writing() as connection:
             free = self._free_rows(connection)
             rows = [next(free) if (row := self._row_of(id)) is None else row for id in places]
@@ -84,7 +85,7 @@ class FileEntries:
             )
             self._overwrite(
                 {
-                    row: (batch.kinds[place], bytes(batch.digests[self._span(place)]))
+                    row: (batch.tags[place], bytes(batch.digests[self._span(place)]))
                     for row, place in zip(rows, places.values(), strict=True)
                 }
             )
@@ -103,22 +104,24 @@ class FileEntries:
                 return None
             number, place = divmod(row, self._block_rows)
             block = self._block(number)
-        if place >= len(block.kinds) or not 0 < block.kinds[place] <= len(self._intake.schemes):
+        if place >= len(block.tags) or not 0 < block.tags[place] <= len(self._intake.schemes):
             raise self._database.damaged(f"row {row} has no digest")
-        return self._intake.schemes[block.kinds[place] - 1].unpack(block.digests[self._span(place)])
+        return self._intake.schemes[block.tags[place] - 1].unpack(block.digests[self._span(place)])
 
     def query(self, item: object, limit: Limit) -> list[Match]:
         digest = self._intake.digest(item)
-        return self._search(digest, self._intake.kind_of(digest), limit)
+        return self._search(digest, self._intake.tag_of(digest), limit)
 
-    def query_batch(self, batch: Batch, limit: Limit, threads: int | None) -> list[list[Match]]:
+    def query_batch(
+        self, batch: PackedRows, limit: Limit, threads: int | None
+    ) -> list[list[Match]]:
         unpack = self._intake.scheme.unpack
         with self._database.reading():
             return [
-                self._search(unpack(bytes(batch.digests[self._span(place)])), kind, limit)
-                if kind
+                self._search(unpack(bytes(batch.digests[self._span(place)])), tag, limit)
+                if tag
                 else []
-                for place, kind in enumerate(batch.kinds)
+                for place, tag in enumerate(batch.tags)
             ]
 
     def all_ids(self) -> list[Any]:
@@ -136,35 +139,35 @@ class FileEntries:
                 raise self._database.damaged(f"the path of {id!r} holds a NUL; remove that entry")
         return stamps
 
-    def snapshot(self) -> Batch:
-        kinds, digests = bytearray(), bytearray()
+    def snapshot(self) -> PackedRows:
+        tags, digests = bytearray(), bytearray()
         with self._database.reading() as connection:
             for block in self._stored_blocks():
-                kinds += block.kinds
+                tags += block.tags
                 digests += block.digests
             ids = dict(connection.execute("SELECT row, id FROM entries"))
-        if ids.keys() != {row for row, kind in enumerate(kinds) if kind}:
+        if ids.keys() != {row for row, tag in enumerate(tags) if tag}:
             raise self._database.damaged("its ids and its digests do not agree")
-        return Batch(
-            [_loaded(ids.get(row)) for row in range(len(kinds))], bytes(kinds), digests, {}
+        return PackedRows(
+            [_loaded(ids.get(row)) for row in range(len(tags))], bytes(tags), digests, {}
         )
 
     def close(self) -> None:
         self._cache = None
         self._database.close()
 
-    def _search(self, digest: Digest, kind: int, limit: Limit) -> list[Match]:
+    def _search(self, digest: Digest, tag: int, limit: Limit) -> list[Match]:
         hits = Hits(self._intake.scheme, limit)
-        hits.seek(digest, kind)
+        hits.seek(digest, tag)
         with self._database.reading():
-            if self._keys.serve(limit):
+            if limit.is_served_by(self._keys):
                 candidates = self._store.gather(self._keys.of(digest.packed))
                 for number, rows in self._by_block(candidates):
                     block = self._block(number)
-                    hits.read_block(number * self._block_rows, block.kinds, block.digests, rows)
+                    hits.read_block(number * self._block_rows, block.tags, block.digests, rows)
             else:
-                for number, kinds, digests in self._blocks_to_scan():
-                    hits.read_block(number * self._block_rows, kinds, digests)
+                for number, tags, digests in self._blocks_to_scan():
+                    hits.read_block(number * self._block_rows, tags, digests)
             return hits.conclude(self._id_of)
 
     def _span(self, place: int) -> slice:
@@ -188,30 +191,30 @@ class FileEntries:
             yield row
         last = connection.execute("SELECT max(number) FROM blocks").fetchone()[0]
         yield from count(
-            0 if last is None else last * self._block_rows + len(self._block(last).kinds)
+            0 if last is None else last * self._block_rows + len(self._block(last).tags)
         )
 
     def _overwrite(self, changes: dict[int, tuple[int, bytes]]) -> None:
-        """Give rows a new (kind, digest), and move them to the buckets that go with it."""
+        """Give rows a new (tag, digest), and move them to the buckets that go with it."""
         for number, rows in self._by_block(changes):
             old = self._block(number, may_be_new=True)
-            kinds, digests = bytearray(old.kinds), bytearray(old.digests)
+            tags, digests = bytearray(old.tags), bytearray(old.digests)
             for row in rows:
                 place = row % self._block_rows
-                if place > len(kinds):
+                if place > len(tags):
                     raise self._database.damaged(f"block {number} is cut short")
-                if self._keys.most and place < len(kinds) and kinds[place]:
+                if self._keys.most and place < len(tags) and tags[place]:
                     self._store.remove(row, self._keys.of(digests[self._span(place)]))
-                kind, digests[self._span(place)] = changes[row]
-                kinds[place : place + 1] = [kind]
-            new = Block(number, bytes(kinds), bytes(digests))
+                tag, digests[self._span(place)] = changes[row]
+                tags[place : place + 1] = [tag]
+            new = Block(number, bytes(tags), bytes(digests))
             self._database.connection.execute(
                 "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)",
-                (number, new.checksum(), new.kinds, new.digests),
+                (number, new.checksum(), new.tags, new.digests),
             )
         if self._keys.most:
             self._store.add_many(
-                (row, self._keys.of(packed)) for row, (kind, packed) in changes.items() if kind
+                (row, self._keys.of(packed)) for row, (tag, packed) in changes.items() if tag
             )
 
     def _by_block(self, rows: Iterable[int]) -> Iterable[tuple[int, list[int]]]:
@@ -241,10 +244,10 @@ class FileEntries:
         if connection.execute(beyond, (number * self._block_rows,)).fetchone():
             raise self._database.damaged(f"block {number} is missing")
 
-    def _verified(self, number: int, checksum: object, kinds: object, digests: object) -> Block:
-        if isinstance(kinds, bytes) and isinstance(digests, bytes):
-            block = Block(number, kinds, digests)
-            if len(digests) == len(kinds) * self._width and block.checksum() == checksum:
+    def _verified(self, number: int, checksum: object, tags: object, digests: object) -> Block:
+        if isinstance(tags, bytes) and isinstance(digests, bytes):
+            block = Block(number, tags, digests)
+            if len(digests) == len(tags) * self._width and block.checksum() == checksum:
                 return block
         raise self._database.damaged(f"block {number} does not match its checksum")
 

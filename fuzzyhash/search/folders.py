@@ -15,7 +15,7 @@ from fuzzyhash.errors import InputError
 from fuzzyhash.notes import Note
 from fuzzyhash.progress import Progress
 from fuzzyhash.search.entries import Entries
-from fuzzyhash.search.intake import Intake
+from fuzzyhash.search.packer import Packer
 from fuzzyhash.sources.digest_batches import digest_files
 from fuzzyhash.sources.walk import STANDARD_INPUT, File, Walk, walk
 
@@ -64,9 +64,9 @@ def ids_under(stamps: Mapping[Any, bytes], roots: Iterable[Path]) -> list[Any]:
 
 
 class Update:
-    def __init__(self, entries: Entries, intake: Intake) -> None:
+    def __init__(self, entries: Entries, packer: Packer) -> None:
         self._entries = entries
-        self._intake = intake
+        self._intake = packer
         self._stamps = entries.stamps()
         self._id_at = {_place(stamp): id for id, stamp in self._stamps.items()}
         self._result = Added()

@@ -8,6 +8,7 @@ import cython
 from cython.cimports.cpython.ref import Py_INCREF
 from cython.cimports.cpython.tuple import PyTuple_SET_ITEM
 from cython.cimports.cpython.version import PY_VERSION_HEX
+from cython.cimports.fuzzyhash.buckets.keys import KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme, bytes_of
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.math import INFINITY, nextafter
@@ -17,7 +18,7 @@ from cython.cimports.libc.stdlib import free, qsort
 from fuzzyhash import matches
 from fuzzyhash.errors import OptionError, share, whole_number
 
-HIT_FIELDS = [("query", "u4"), ("row", "u4"), ("distance", "f8"), ("similarity", "f8")]
+_HIT = [("query", "u4"), ("row", "u4"), ("distance", "f8"), ("similarity", "f8")]
 STRETCH = cython.declare(cython.Py_ssize_t, 256)  # rows measured by one call
 ALL = cython.declare(cython.Py_ssize_t, 2**40)  # a `top` that no index reaches
 
@@ -53,6 +54,13 @@ class Limit:
     def accepts(self, distance: cython.double, similarity: cython.double) -> bool:
         return distance <= self.max_distance and similarity >= self.threshold
 
+    @cython.ccall
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_served_by(self, keys: KeyMaker) -> cython.bint:
+        """Whether the nearest pair that these keys may miss is one that would be refused anyway."""
+        return keys.blind_distance > self.max_distance or keys.blind_similarity < self.threshold
+
 
 @cython.cfunc
 @cython.nogil
@@ -84,10 +92,10 @@ class Hits:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def begin(self, query: uint32_t, sought: cython.p_const_uchar, kind: cython.int) -> cython.void:
+    def begin(self, query: uint32_t, sought: cython.p_const_uchar, tag: cython.int) -> cython.void:
         fetch_digest(sought, self.scheme.width)
         self.query, self.sought = query, sought
-        self.kind = 0 if self.scheme.is_degenerate(sought) else kind
+        self.tag = 0 if self.scheme.is_degenerate(sought) else tag
         self.start = self.count
         self.bound = self.reach
 
@@ -102,7 +110,7 @@ class Hits:
         if similarity < self.limit.threshold:
             self.bound = self.reach = nextafter(distance, -INFINITY)
             return 0
-        if not self.kind or self.scheme.is_degenerate(packed):
+        if not self.tag or self.scheme.is_degenerate(packed):
             return 0
         if self.count == self.room:
             room: cython.Py_ssize_t = 2 * self.room + 16
@@ -139,7 +147,7 @@ class Hits:
             if place < size:
                 packed: cython.p_const_uchar = rows.digests + width * place
                 distance: cython.double = self.scheme.distance(self.sought, packed)
-                if distance <= self.bound and rows.kinds[place] == self.kind:
+                if distance <= self.bound and rows.tags[place] == self.tag:
                     self.offer(chosen[i], packed, distance)
         return 0
 
@@ -156,7 +164,7 @@ class Hits:
             digests: cython.p_const_uchar = rows.digests + start * width
             self.scheme.distances(self.sought, digests, count, self.bound, distances)
             for i in range(count):
-                if distances[i] <= self.bound and rows.kinds[start + i] == self.kind:
+                if distances[i] <= self.bound and rows.tags[start + i] == self.tag:
                     self.offer(rows.first + start + i, digests + i * width, distances[i])
             start += count
         return 0
@@ -183,29 +191,31 @@ class Hits:
             found.append(match)
         return found
 
-    def as_array(self) -> object:
-        import numpy as np
+    def edges(self) -> object:
+        """The hits as columns: each query is a `document`, and each row its `match`."""
+        import numpy as np  # here, since a query of a file does without it
+
+        from fuzzyhash.edges import Edges
 
         size: cython.Py_ssize_t = self.count * cython.sizeof(Hit)
-        return np.frombuffer(
-            cython.cast(cython.p_char, self.hits)[:size] if size else b"", HIT_FIELDS
-        )
+        hits = np.frombuffer(cython.cast(cython.p_char, self.hits)[:size] if size else b"", _HIT)
+        return Edges.certain(hits["query"], hits["row"], hits["similarity"], hits["distance"])
 
     # The same steps for a caller in Python, whose rows come in blocks.
 
-    def seek(self, digest: Digest, kind: cython.int) -> None:
+    def seek(self, digest: Digest, tag: cython.int) -> None:
         if len(digest.packed) != self.scheme.width:
             raise ValueError("this digest belongs to another scheme")
         self.held = digest.packed
-        self.begin(0, bytes_of(self.held), kind)
+        self.begin(0, bytes_of(self.held), tag)
 
     def read_block(
-        self, first: cython.Py_ssize_t, kinds: bytes, digests: bytes, chosen: list | None = None
+        self, first: cython.Py_ssize_t, tags: bytes, digests: bytes, chosen: list | None = None
     ) -> None:
         """Scan a block whose rows are numbered from `first`, or check only its `chosen` rows."""
-        if self.held is None or len(digests) != len(kinds) * self.scheme.width:
+        if self.held is None or len(digests) != len(tags) * self.scheme.width:
             raise ValueError("this block does not fit the search")
-        rows: Rows = Rows(bytes_of(digests), bytes_of(kinds), first, len(kinds))
+        rows: Rows = Rows(bytes_of(digests), bytes_of(tags), first, len(tags))
         row: uint32_t
         if chosen is None:
             with cython.nogil:

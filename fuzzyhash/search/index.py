@@ -12,7 +12,14 @@ from fuzzyhash.features.shingle import is_table, refusal
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.parallel import thread_count
 from fuzzyhash.progress import Progress, no_progress
-from fuzzyhash.search.entries import Entries, Request, Setup, is_unwritten, open_file, open_memory
+from fuzzyhash.search.entries import (
+    Entries,
+    GivenSettings,
+    Setup,
+    is_unwritten,
+    open_file,
+    open_memory,
+)
 from fuzzyhash.search.hits import Limit
 
 if TYPE_CHECKING:
@@ -50,22 +57,22 @@ class Index:
         Limit(threshold, max_distance)
         limit = _given(threshold=threshold, max_distance=max_distance)
         self.path = path
-        self._request = Request(method, limit, _given(**options))
+        self._given_settings = GivenSettings(method, limit, _given(**options))
         self._opening = threading.Lock()
         self._entries: Entries | None = None
-        if path is None or not create or any(self._request) or not is_unwritten(path):
+        if path is None or not create or any(self._given_settings) or not is_unwritten(path):
             self._open(create)
 
     @property
     def method(self) -> str:
         self._open()
-        return self._setup.intake.method
+        return self._setup.packer.method
 
     @property
     def options(self) -> dict[str, Any]:
         """What to pass to the method's function for a digest that fits this index."""
         self._open()
-        return dict(self._setup.intake.options)
+        return dict(self._setup.packer.options)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -92,7 +99,7 @@ class Index:
         threads = thread_count(threads)
         entries = self._open(create=True)
         skipped = {}
-        for batch in self._setup.intake.named_batches(items, ids, entries.batch_size, threads):
+        for batch in self._setup.packer.named_batches(items, ids, entries.batch_size, threads):
             entries.add_batch(batch)
             skipped.update({batch.ids[row]: reason for row, reason in batch.reasons.items()})
         return skipped
@@ -118,7 +125,7 @@ class Index:
         roots = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
         require_addable(roots)
         found = files_under(roots, self.path, include=include, exclude=exclude, hidden=hidden)
-        update = Update(self._open(create=True), self._setup.intake)
+        update = Update(self._open(create=True), self._setup.packer)
         return update.run(found, roots if prune else [], threads, progress)
 
     def remove(self, id: Any) -> bool:
@@ -179,7 +186,7 @@ class Index:
         entries = self._open()
         limit = self._limits[threshold, max_distance, top, length]
         answers = []
-        for batch in self._setup.intake.batches(items, entries.batch_size, threads):
+        for batch in self._setup.packer.batches(items, entries.batch_size, threads):
             answers += entries.query_batch(batch, limit, threads)
         return answers
 
@@ -197,14 +204,14 @@ class Index:
         entries = self._open()
         limit = self._limits[threshold, max_distance, None, True]
         held = entries.snapshot()
-        hits = find_pairs(
-            self._setup.intake.scheme, held.kinds, held.digests, limit, threads=threads
+        edges = find_pairs(
+            self._setup.packer.scheme, held.tags, held.digests, limit, threads=threads
         )
-        hits = hits[hits["distance"].argsort(kind="stable")]
-        ends = (map(held.ids.__getitem__, hits[end].tolist()) for end in ("row", "query"))
-        pairs = map(Pair, *ends, hits["similarity"].tolist())
-        if self._setup.intake.scheme.whole_distances:
-            pairs = map(Pair.at_distance, pairs, hits["distance"].tolist())
+        edges = edges.take(edges.distance.argsort(kind="stable"))
+        ends = (map(held.ids.__getitem__, end.tolist()) for end in (edges.match, edges.document))
+        pairs = map(Pair, *ends, edges.similarity.tolist())
+        if self._setup.packer.scheme.whole_distances:
+            pairs = map(Pair.at_distance, pairs, edges.distance.tolist())
         return list(pairs)
 
     def get(self, id: Any) -> Digest | None:
@@ -241,9 +248,9 @@ class Index:
             if self._entries is None:
                 self._setup: Setup
                 if self.path is None:
-                    self._setup, entries = open_memory(self._request)
+                    self._setup, entries = open_memory(self._given_settings)
                 else:
-                    self._setup, entries = open_file(self.path, self._request, create)
+                    self._setup, entries = open_file(self.path, self._given_settings, create)
                 self._usual_limit = Limit(**self._setup.limit)
                 self._limits = _Limits(self._setup)
                 self._entries = entries
@@ -259,7 +266,7 @@ class _Limits(dict[tuple[Any, Any, Any, bool], Limit]):
     def __missing__(self, arguments: tuple[Any, Any, Any, bool]) -> Limit:
         threshold, max_distance, top, length = arguments
         bounds = _given(threshold=threshold, max_distance=max_distance, top=top)
-        measure = None if length else without_length(self._setup.intake.method)
+        measure = None if length else without_length(self._setup.packer.method)
         limit = Limit(**(bounds or self._setup.limit), measure=measure)
         if len(self) < 64:
             self[arguments] = limit

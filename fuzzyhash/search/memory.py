@@ -1,4 +1,4 @@
-"""The entries of an index in memory: a `Table`, and the id of each of its rows."""
+"""The entries of an index in memory: a `DigestTable`, and the id of each of its rows."""
 
 import gc
 from functools import partial
@@ -7,11 +7,11 @@ import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.fuzzyhash.buckets.growing import Found
+from cython.cimports.fuzzyhash.buckets.keys import KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Digest, bytes_of
 from cython.cimports.fuzzyhash.search.hits import Hits, Limit, fetch_digest
-from cython.cimports.fuzzyhash.search.intake import Batch, Intake
-from cython.cimports.fuzzyhash.search.keys import Keys
-from cython.cimports.fuzzyhash.search.table import Table
+from cython.cimports.fuzzyhash.search.packer import PackedRows, Packer
+from cython.cimports.fuzzyhash.search.table import DigestTable
 
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.parallel import map_threads
@@ -25,8 +25,8 @@ STRETCH = cython.declare(cython.Py_ssize_t, 256)  # queries given to a thread at
 class MemoryEntries:
     batch_size = 8192
 
-    intake: Intake
-    table: Table
+    packer: Packer
+    table: DigestTable
     rows: dict  # by id
     ids: list  # by row
     vacant: list
@@ -35,9 +35,9 @@ class MemoryEntries:
     spare: list  # of Found, for batches
     lock: cython.pymutex
 
-    def __cinit__(self, intake: Intake, keys: Keys):
-        self.intake = intake
-        self.table = Table(intake.scheme, keys)
+    def __cinit__(self, packer: Packer, keys: KeyMaker):
+        self.packer = packer
+        self.table = DigestTable(packer.scheme, keys)
         self.rows, self.ids, self.vacant, self.stamped = {}, [], [], {}
         self.found, self.spare = Found(), []
 
@@ -46,7 +46,7 @@ class MemoryEntries:
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)
-    def put(self, id: object, kind: cython.int, packed: cython.p_char) -> cython.int:
+    def put(self, id: object, tag: cython.int, packed: cython.p_char) -> cython.int:
         end: cython.Py_ssize_t = len(self.ids)
         self.table.reserve(end + 1)
         free = self.vacant[len(self.vacant) - 1] if self.vacant else end
@@ -63,23 +63,23 @@ class MemoryEntries:
             self.ids[self.vacant.pop()] = id
         else:
             self.stamped.pop(id, None)
-        return self.table.put(row, kind, cython.cast(cython.p_uchar, packed))
+        return self.table.put(row, tag, cython.cast(cython.p_uchar, packed))
 
     def add(self, id: object, item: object) -> None:
-        digest: Digest = self.intake.digest(item)
-        kind: cython.int = self.intake.kind_of(digest)
+        digest: Digest = self.packer.digest(item)
+        tag: cython.int = self.packer.tag_of(digest)
         with self.lock:
-            self.put(id, kind, PyBytes_AS_STRING(digest.packed))
+            self.put(id, tag, PyBytes_AS_STRING(digest.packed))
 
-    def add_batch(self, batch: Batch, stamps: object = ()) -> None:
+    def add_batch(self, batch: PackedRows, stamps: object = ()) -> None:
         width: cython.Py_ssize_t = _checked_width(self, batch)
-        kinds: cython.p_char = PyBytes_AS_STRING(batch.kinds)
+        tags: cython.p_char = PyBytes_AS_STRING(batch.tags)
         i: cython.Py_ssize_t
         with self.lock:
-            for i in range(min(len(batch.kinds), len(batch.ids))):
-                if kinds[i]:
+            for i in range(min(len(batch.tags), len(batch.ids))):
+                if tags[i]:
                     self.put(
-                        batch.ids[i], kinds[i], PyByteArray_AS_STRING(batch.digests) + i * width
+                        batch.ids[i], tags[i], PyByteArray_AS_STRING(batch.digests) + i * width
                     )
                     if stamps:
                         self.stamped[batch.ids[i]] = stamps[i]
@@ -89,7 +89,7 @@ class MemoryEntries:
         with self.lock:
             for id in ids:
                 if (row := self.rows.pop(id, None)) is not None:
-                    self.table.kinds[cython.cast(cython.Py_ssize_t, row)] = 0
+                    self.table.tags[cython.cast(cython.Py_ssize_t, row)] = 0
                     self.ids[row] = None
                     self.vacant.append(row)
                     self.stamped.pop(id, None)
@@ -97,24 +97,24 @@ class MemoryEntries:
         return removed
 
     def get(self, id: object) -> Digest | None:
-        width: cython.Py_ssize_t = self.intake.scheme.width
+        width: cython.Py_ssize_t = self.packer.scheme.width
         with self.lock:
             if id not in self.rows:
                 return None
             row: cython.Py_ssize_t = self.rows[id]
             packed: bytes = self.table.digests[row * width : (row + 1) * width]
-            return self.intake.schemes[self.table.kinds[row] - 1].unpack(packed)
+            return self.packer.schemes[self.table.tags[row] - 1].unpack(packed)
 
     def query(self, item: object, limit: Limit) -> list:
-        digest: Digest = self.intake.digest(item)
-        hits: Hits = Hits.__new__(Hits, self.intake.scheme, limit)
-        hits.begin(0, bytes_of(digest.packed), self.intake.kind_of(digest))
+        digest: Digest = self.packer.digest(item)
+        hits: Hits = Hits.__new__(Hits, self.packer.scheme, limit)
+        hits.begin(0, bytes_of(digest.packed), self.packer.tag_of(digest))
         with self.lock:
             self.table.search(hits, self.found, self.table.count)
             return hits.matches(0, hits.count, self.ids)
 
-    def query_batch(self, batch: Batch, limit: Limit, threads: object) -> list:
-        count: cython.Py_ssize_t = len(batch.kinds)
+    def query_batch(self, batch: PackedRows, limit: Limit, threads: object) -> list:
+        count: cython.Py_ssize_t = len(batch.tags)
         search = partial(_search_stretch, self, batch, limit)
         answers: list = []
         hits: Hits
@@ -144,40 +144,40 @@ class MemoryEntries:
     def stamps(self) -> dict:
         return dict(self.stamped)
 
-    def snapshot(self) -> Batch:
+    def snapshot(self) -> PackedRows:
         count: cython.Py_ssize_t
         with self.lock:
             if not (count := self.table.count):
-                return Batch([], b"", bytearray(), {})
-            digests: bytearray = self.table.digests[: count * self.intake.scheme.width]
-            return Batch(list(self.ids), self.table.kinds[:count], digests, {})
+                return PackedRows([], b"", bytearray(), {})
+            digests: bytearray = self.table.digests[: count * self.packer.scheme.width]
+            return PackedRows(list(self.ids), self.table.tags[:count], digests, {})
 
     def close(self) -> None:
         pass
 
 
 @cython.cfunc
-def _checked_width(entries: MemoryEntries, batch: Batch) -> cython.Py_ssize_t:
-    if len(batch.digests) != len(batch.kinds) * entries.intake.scheme.width:
+def _checked_width(entries: MemoryEntries, batch: PackedRows) -> cython.Py_ssize_t:
+    if len(batch.digests) != len(batch.tags) * entries.packer.scheme.width:
         raise ValueError("this batch belongs to another scheme")
-    return entries.intake.scheme.width
+    return entries.packer.scheme.width
 
 
 def _search_stretch(
-    entries: MemoryEntries, batch: Batch, limit: Limit, start: cython.Py_ssize_t
+    entries: MemoryEntries, batch: PackedRows, limit: Limit, start: cython.Py_ssize_t
 ) -> Hits:
     width: cython.Py_ssize_t = _checked_width(entries, batch)
-    kinds: cython.p_char = PyBytes_AS_STRING(batch.kinds)
+    tags: cython.p_char = PyBytes_AS_STRING(batch.tags)
     digests = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(batch.digests))
-    stop: cython.Py_ssize_t = min(start + STRETCH, len(batch.kinds))
-    hits: Hits = Hits(entries.intake.scheme, limit)
+    stop: cython.Py_ssize_t = min(start + STRETCH, len(batch.tags))
+    hits: Hits = Hits(entries.packer.scheme, limit)
     # A new one must clear a byte for every row, so threads hand theirs on.
     found: Found = entries.spare.pop() if entries.spare else Found()
     i: cython.Py_ssize_t
     with cython.nogil:
         for i in range(start, stop):
             fetch_digest(digests + min(i + 2, stop - 1) * width, width)
-            hits.begin(i, digests + i * width, kinds[i])
+            hits.begin(i, digests + i * width, tags[i])
             entries.table.search(hits, found, entries.table.count)
     entries.spare.append(found)
     return hits

@@ -1,5 +1,5 @@
+from fuzzyhash.buckets.keys import KeyMaker
 from fuzzyhash.search.entries import Entries
-from fuzzyhash.search.intake import Intake
-from fuzzyhash.search.keys import Keys
+from fuzzyhash.search.packer import Packer
 
-def MemoryEntries(intake: Intake, keys: Keys) -> Entries: ...
+def MemoryEntries(packer: Packer, keys: KeyMaker) -> Entries: ...

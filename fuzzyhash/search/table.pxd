@@ -3,15 +3,15 @@ cimport cython
 from fuzzyhash.buckets.growing cimport GrowingStore, Found
 from fuzzyhash.digests.digest cimport Scheme
 from fuzzyhash.search.hits cimport Hits
-from fuzzyhash.search.keys cimport Keys
+from fuzzyhash.buckets.keys cimport KeyMaker
 
 
 @cython.final
-cdef class Table:
+cdef class DigestTable:
     cdef readonly Scheme scheme
-    cdef readonly Keys keys
+    cdef readonly KeyMaker keys
     cdef unsigned char *digests
-    cdef unsigned char *kinds
+    cdef unsigned char *tags
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t room
 
@@ -20,7 +20,7 @@ cdef class Table:
     cdef Py_ssize_t stale
 
     cdef int reserve(self, Py_ssize_t count) except -1 nogil
-    cdef int put(self, Py_ssize_t row, int kind, const unsigned char *packed) except -1 nogil
-    cdef int file(self, Py_ssize_t row) except -1 nogil
+    cdef int put(self, Py_ssize_t row, int tag, const unsigned char *packed) except -1 nogil
+    cdef int store_keys(self, Py_ssize_t row) except -1 nogil
     cdef int catch_up(self) except -1 nogil
     cdef int search(self, Hits hits, Found found, Py_ssize_t stop) except -1 nogil

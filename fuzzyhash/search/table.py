@@ -10,10 +10,10 @@ Any number of threads may search after `prepare`. A change needs the table to it
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
+from cython.cimports.fuzzyhash.buckets.keys import MAX_KEYS, KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Scheme
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.fuzzyhash.search.hits import Hits, Limit, Rows
-from cython.cimports.fuzzyhash.search.keys import MAX_KEYS, Keys
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy
@@ -25,15 +25,15 @@ MAX_ROWS = cython.declare(cython.Py_ssize_t, 2**32 - 2)
 
 @cython.final
 @cython.cclass
-class Table:
-    def __cinit__(self, scheme: Scheme, keys: Keys):
+class DigestTable:
+    def __cinit__(self, scheme: Scheme, keys: KeyMaker | None = None):
         self.scheme = scheme
-        self.keys = keys
+        self.keys = keys or KeyMaker(scheme.width)
         self.store = GrowingStore()
 
     def __dealloc__(self):
         free(self.digests)
-        free(self.kinds)
+        free(self.tags)
 
     @cython.cfunc
     @cython.nogil
@@ -47,7 +47,7 @@ class Table:
             self.digests = cython.cast(
                 cython.p_uchar, resized(self.digests, room * self.scheme.width)
             )
-            self.kinds = cython.cast(cython.p_uchar, resized(self.kinds, room))
+            self.tags = cython.cast(cython.p_uchar, resized(self.tags, room))
             self.room = room
         return 0
 
@@ -55,18 +55,18 @@ class Table:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def put(
-        self, row: cython.Py_ssize_t, kind: cython.int, packed: cython.p_const_uchar
+        self, row: cython.Py_ssize_t, tag: cython.int, packed: cython.p_const_uchar
     ) -> cython.int:
         """Overwrite a row, or add one if `row` is `count`."""
         if row == self.count:
             self.reserve(row + 1)
             self.count += 1
         memcpy(self.digests + row * self.scheme.width, packed, self.scheme.width)
-        self.kinds[row] = kind
+        self.tags[row] = tag
         if row < self.keyed:
             self.stale += 1
             if self.stale <= self.count:
-                return self.file(row)
+                return self.store_keys(row)
             with cython.gil:
                 self.store, self.keyed, self.stale = GrowingStore(), 0, 0
         return 0
@@ -74,7 +74,7 @@ class Table:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def file(self, row: cython.Py_ssize_t) -> cython.int:
+    def store_keys(self, row: cython.Py_ssize_t) -> cython.int:
         keys = cython.declare(uint64_t[MAX_KEYS])
         count: cython.Py_ssize_t = self.keys.write(self.digests + row * self.scheme.width, keys)
         return self.store.append(row, keys, count)
@@ -85,8 +85,8 @@ class Table:
     def catch_up(self) -> cython.int:
         self.store.reserve((self.count - self.keyed) * self.keys.most)
         while self.keyed < self.count:
-            if self.kinds[self.keyed]:
-                self.file(self.keyed)
+            if self.tags[self.keyed]:
+                self.store_keys(self.keyed)
             self.keyed += 1
         return 0
 
@@ -95,11 +95,11 @@ class Table:
     @cython.exceptval(-1, check=False)
     def search(self, hits: Hits, found: Found, stop: cython.Py_ssize_t) -> cython.int:
         """Answer the search that `hits` has begun from the rows before `stop`."""
-        rows: Rows = Rows(self.digests, self.kinds, 0, stop)
+        rows: Rows = Rows(self.digests, self.tags, 0, stop)
         keys = cython.declare(uint64_t[MAX_KEYS])
-        if not hits.kind:
+        if not hits.tag:
             return 0
-        if self.keys.cover(hits.limit):
+        if hits.limit.is_served_by(self.keys):
             if self.keyed < self.count:
                 self.catch_up()
             found.restart(self.store.id_limit)
@@ -111,18 +111,18 @@ class Table:
         return 0
 
     def prepare(self, limit: Limit) -> None:
-        if self.keys.cover(limit):
+        if limit.is_served_by(self.keys):
             with cython.nogil:
                 self.catch_up()
 
-    def extend(self, kinds: bytes, digests: cython.const[cython.uchar][::1]) -> None:
-        count: cython.Py_ssize_t = len(kinds)
+    def extend(self, tags: bytes, digests: cython.const[cython.uchar][::1]) -> None:
+        count: cython.Py_ssize_t = len(tags)
         width: cython.Py_ssize_t = self.scheme.width
         if len(digests) != count * width:
             raise ValueError(f"{len(digests)} bytes are not {count} digests")
         if count:
             self.reserve(self.count + count)
-            memcpy(self.kinds + self.count, cython.cast(cython.p_char, kinds), count)
+            memcpy(self.tags + self.count, cython.cast(cython.p_char, tags), count)
             memcpy(self.digests + self.count * width, cython.address(digests[0]), count * width)
             self.count += count
 
@@ -148,14 +148,14 @@ class Table:
             while row < stop:
                 first: cython.Py_ssize_t = min(max(starts[row], 0), row)
                 run: Rows = Rows(
-                    self.digests + first * self.scheme.width, self.kinds + first, first, row - first
+                    self.digests + first * self.scheme.width, self.tags + first, first, row - first
                 )
                 _begin(hits, self, row)
                 hits.scan(cython.address(run))
                 row += 1
         return hits
 
-    def admit(self, source: Table, rows: object, limit: Limit) -> Hits:
+    def admit(self, source: DigestTable, rows: object, limit: Limit) -> Hits:
         """Search for each of a range of the source's rows, and add those that find nothing."""
         if source is self or source.scheme.width != self.scheme.width:
             raise ValueError("the source must be another table of the same scheme")
@@ -168,7 +168,7 @@ class Table:
                 _begin(hits, source, row)
                 self.search(hits, found, self.count)
                 if hits.count == hits.start:
-                    self.put(self.count, hits.kind, hits.sought)
+                    self.put(self.count, hits.tag, hits.sought)
                 row += 1
         return hits
 
@@ -177,5 +177,5 @@ class Table:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _begin(hits: Hits, table: Table, row: cython.Py_ssize_t) -> cython.void:
-    hits.begin(row, table.digests + row * table.scheme.width, table.kinds[row])
+def _begin(hits: Hits, table: DigestTable, row: cython.Py_ssize_t) -> cython.void:
+    hits.begin(row, table.digests + row * table.scheme.width, table.tags[row])

@@ -26,7 +26,7 @@ BUCKET_DEPTH = 32  # spams looked at for each shingle
 SHORTLIST, FINALISTS = 64, 4  # spams ranked by their size too, and spams compared in full
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     verdict: Literal["spam", "clean", "unknown"]  # unknown: too little content to judge
     score: float
     match: Id | None  # the closest known spam, if any has something in common with the message
@@ -80,18 +80,18 @@ class SpamFilter:
             seen += len(batch)
         return Learned(new, known=usable - new, too_little=seen - usable)
 
-    def check(self, message: Mail, *, threshold: float | None = None) -> Verdict:
+    def check(self, message: Mail, *, threshold: float | None = None) -> CheckResult:
         """Judge a message: it is spam if its score reaches the threshold."""
         if threshold is not None:
             threshold = share("threshold", threshold)
         file = self._open()
         shingles = _shingles(message)
         if not shingles:
-            return Verdict("unknown", 0.0, None)
+            return CheckResult("unknown", 0.0, None)
         with file.database.reading():
             score, match = _score(file, shingles)
             is_spam = score >= (threshold or self.threshold)
-        return Verdict("spam" if is_spam else "clean", score, match)
+        return CheckResult("spam" if is_spam else "clean", score, match)
 
     def forget(self, message: Mail | None = None, *, id: Id | None = None) -> int:
         """Undo the learning of a message, or of all with this `id`, and return how many went."""

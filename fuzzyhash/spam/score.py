@@ -11,7 +11,7 @@ from math import ceil, inf
 CHANCE_SHINGLES = 2  # unrelated messages often share this many
 
 STOCK_WEIGHT, HAM_ONLY_WEIGHT = 2, 10
-DOUBT = 40  # neutral shingles added to each message, so that a short one needs a greater share
+SMOOTHING = 40  # neutral shingles added to each message, so that a short one needs a greater share
 MISSED_IN_HAM = 4
 
 CAUTIOUS_THRESHOLD, TRAINED_THRESHOLD = 0.3, 0.13
@@ -56,4 +56,4 @@ def stock_share(*, total: int, stock: int, in_ham: int, ham_only: int) -> float:
     # In a language that no ham is written in, every common phrase would pass for stock.
     stock = min(stock, 2 * in_ham)
     evidence = STOCK_WEIGHT * stock
-    return evidence / (evidence + total - stock + HAM_ONLY_WEIGHT * ham_only + DOUBT)
+    return evidence / (evidence + total - stock + HAM_ONLY_WEIGHT * ham_only + SMOOTHING)

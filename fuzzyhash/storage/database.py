@@ -25,7 +25,7 @@ WRITING_CACHE_KB = 65536
 
 
 class Format(NamedTuple):
-    kind: str  # as a message would name it: "index", "spam filter"
+    name: str  # as messages and the column `kind` give it: "index", "spam filter"
     version: int
     schema: Sequence[str]  # the statements that make its tables
     page_size: int = 4096  # of a new file
@@ -163,7 +163,7 @@ class Database:
         return StorageError(f"{self.path} changed while it was being read: try again")
 
     def _foreign(self) -> StorageError:
-        return StorageError(f"{self.path} is not a fuzzyhash {self.format.kind}")
+        return StorageError(f"{self.path} is not a fuzzyhash {self.format.name}")
 
     def _connect(self, access: str) -> sqlite3.Connection:
         name = os.fsencode(self._real_path)
@@ -177,7 +177,7 @@ class Database:
             status = os.stat(self.path)
         except FileNotFoundError:
             if not may_be_new:
-                raise StorageError(f"there is no {self.format.kind} at {self.path}") from None
+                raise StorageError(f"there is no {self.format.name} at {self.path}") from None
             if not self.path or not os.path.isdir(os.path.dirname(self.path) or "."):
                 raise StorageError(f"cannot create {self.path}: no such folder") from None
             return
@@ -241,7 +241,7 @@ class Database:
             if self._is_empty():  # unless another process got there first
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 connection.execute("CREATE TABLE about (kind, version, settings)")
-                about = self.format.kind, self.format.version, json.dumps(dict(settings))
+                about = self.format.name, self.format.version, json.dumps(dict(settings))
                 connection.execute("INSERT INTO about VALUES (?, ?, ?)", about)
                 for statement in self.format.schema:
                     connection.execute(statement)
@@ -250,9 +250,9 @@ class Database:
         with self.reading():
             self._about = self._read_about()
         try:
-            [(kind, version, recorded)] = self._about
-            if kind != self.format.kind:
-                raise StorageError(f"{self._foreign()}: it is a fuzzyhash {kind}")
+            [(name, version, recorded)] = self._about
+            if name != self.format.name:
+                raise StorageError(f"{self._foreign()}: it is a fuzzyhash {name}")
             if version > self.format.version:
                 raise StorageError(
                     f"{self.path} has format {version}, and this fuzzyhash reads only up to "

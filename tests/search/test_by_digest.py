@@ -12,6 +12,10 @@ def batch(texts, method):
     return fh.digest_many(inputs, method=method)
 
 
+def rows_of(edges):
+    return list(zip(edges.document, edges.match, edges.similarity, edges.distance, strict=True))
+
+
 def links_to(digests, row, earlier_rows, threshold):
     ours = digests[row]
     return [
@@ -29,7 +33,7 @@ def test_pairs_equal_brute_force(batch, threshold, protected):
     rows = range(protected, len(digests))
     expected = [link for row in rows for link in links_to(digests, row, range(row), threshold)]
     found = all_pairs(batch, threshold=threshold, protected=protected)
-    assert expected and list(zip(*found, strict=True)) == expected
+    assert expected and rows_of(found) == expected
 
 
 @pytest.mark.parametrize("protected", [0, 40])
@@ -42,7 +46,7 @@ def test_each_row_goes_to_its_nearest_earlier_keeper(batch, threshold, protected
         else:
             keepers.append(row)
     found = group_around_keepers(batch, threshold=threshold, protected=protected)
-    assert expected and list(zip(*found, strict=True)) == expected
+    assert expected and rows_of(found) == expected
 
 
 def test_fifty_thousand_near_copies_are_one_group(method):
@@ -50,10 +54,10 @@ def test_fifty_thousand_near_copies_are_one_group(method):
     text = " ".join(f"{chance.getrandbits(24):x}" for _ in range(100))
     copies = fh.digest_many([f"{text} {i}" for i in range(50_000)], method=method, threads=1)
     links = group_around_keepers(copies, threshold=0.6)
-    assert links.row.tolist() == list(range(1, 50_000)) and not links.earlier.any()
+    assert links.document.tolist() == list(range(1, 50_000)) and not links.match.any()
 
 
 @pytest.mark.parametrize("inputs", [[], ["", " "]])
 def test_no_digests_give_no_links(inputs):
     for find in (all_pairs, group_around_keepers):
-        assert len(find(fh.digest_many(inputs, method="tlsh")).row) == 0
+        assert len(find(fh.digest_many(inputs, method="tlsh")).document) == 0

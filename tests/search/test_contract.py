@@ -10,7 +10,7 @@ import pytest
 
 import fuzzyhash as fh
 from fuzzyhash.search.hits import Limit
-from fuzzyhash.search.keys import choose_keys
+from fuzzyhash.search.key_plans import choose_keys
 
 DISTANCES = {
     "minhash": [0, 0.1, 0.5, 1],
@@ -205,8 +205,8 @@ def test_keys_serve_their_limit_and_no_wider_one(method, layout, wider):
     """Without keys every answer would still be right, only slow."""
     scheme = getattr(fh, method)("some text").scheme
     keys = choose_keys(scheme, Limit(max_distance=layout))
-    assert keys.serve(Limit(max_distance=layout)) and keys.serve(Limit(threshold=1.0))
-    assert not keys.serve(Limit(max_distance=wider)) and not keys.serve(Limit(top=1))
+    assert Limit(max_distance=layout).is_served_by(keys) and Limit(threshold=1.0).is_served_by(keys)
+    assert not Limit(max_distance=wider).is_served_by(keys) and not Limit(top=1).is_served_by(keys)
 
 
 def test_ids_come_back_as_they_were_given(make_index, texts):

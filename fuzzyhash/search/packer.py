@@ -1,7 +1,7 @@
-"""What an index is given, data or digests, brought into packed rows.
+"""Pack what an index is given, data or digests, into rows.
 
 Unless a shingle is named, MinHash and SimHash read text, bytes and tokens through three schemes.
-An index holds all three, and a row's kind, the number of its scheme, keeps them from matching.
+An index holds all three, and a row's tag, the number of its scheme, keeps them from matching.
 """
 
 from collections.abc import Mapping
@@ -23,16 +23,16 @@ BATCH_CONTENT = cython.declare(cython.Py_ssize_t, 64 << 20)  # characters held a
 
 @cython.final
 @cython.cclass
-class Batch:
-    """Rows of `digests`. Where there is none, the kind is 0 and `reasons` says why, by row."""
+class PackedRows:
+    """Rows of `digests`. Where there is none, the tag is 0 and `reasons` says why, by row."""
 
-    def __init__(self, ids: list, kinds: bytes, digests: bytearray, reasons: dict) -> None:
-        self.ids, self.kinds, self.digests, self.reasons = ids, kinds, digests, reasons
+    def __init__(self, ids: list, tags: bytes, digests: bytearray, reasons: dict) -> None:
+        self.ids, self.tags, self.digests, self.reasons = ids, tags, digests, reasons
 
 
 @cython.final
 @cython.cclass
-class Intake:
+class Packer:
     def __init__(self, method: str, options: dict) -> None:
         self.method = method
         by_type = [scheme_for(method, input_type, options) for input_type in (str, bytes, list)]
@@ -54,14 +54,14 @@ class Intake:
 
     @cython.ccall
     @cython.exceptval(-1, check=False)
-    def kind_of(self, digest: Digest) -> cython.int:
-        return _kind_of_scheme(self, digest.scheme)
+    def tag_of(self, digest: Digest) -> cython.int:
+        return _tag_of_scheme(self, digest.scheme)
 
     def batches(self, items: object, size: cython.Py_ssize_t, threads: object) -> object:
         """Pack inputs, about `size` at a time."""
         if isinstance(items, Digests):
             for scheme in set(items.schemes) - {None}:
-                _kind_of_scheme(self, scheme)
+                _tag_of_scheme(self, scheme)
             for start in range(0, len(items), size):
                 yield _slice(self, items, start, min(start + size, len(items)))
             return
@@ -73,7 +73,7 @@ class Intake:
         self, items: object, ids: object, size: cython.Py_ssize_t, threads: object
     ) -> object:
         """Pack (id, input) pairs or a mapping; or inputs, if their `ids` come apart."""
-        batch: Batch
+        batch: PackedRows
         if ids is None:
             pairs = items.items() if isinstance(items, Mapping) else items
             remaining = iter(_listing(pairs, "(id, data) pairs"))
@@ -86,23 +86,23 @@ class Intake:
             raise InputError(f"there are {len(ids):,} ids for {len(items):,} inputs")
         remaining = iter(_listing(ids, "a list of ids"))
         for batch in self.batches(items, size, threads):
-            batch.ids = list(islice(remaining, len(batch.kinds)))
-            if len(batch.ids) < len(batch.kinds):
+            batch.ids = list(islice(remaining, len(batch.tags)))
+            if len(batch.ids) < len(batch.tags):
                 raise InputError("there are fewer ids than inputs")
             yield batch
 
 
 @cython.cfunc
 @cython.exceptval(-1, check=False)
-def _kind_of_scheme(intake: Intake, scheme: Scheme) -> cython.int:
-    kind: cython.int
-    for kind in range(len(intake.schemes)):
-        if intake.schemes[kind] is scheme:
-            return kind + 1
-    for kind, own in enumerate(intake.schemes):
+def _tag_of_scheme(packer: Packer, scheme: Scheme) -> cython.int:
+    tag: cython.int
+    for tag in range(len(packer.schemes)):
+        if packer.schemes[tag] is scheme:
+            return tag + 1
+    for tag, own in enumerate(packer.schemes):
         if not own.difference(scheme):
-            return kind + 1
-    name, ours, theirs = intake.scheme.difference(scheme)
+            return tag + 1
+    name, ours, theirs = packer.scheme.difference(scheme)
     raise IncompatibleError(
         f"this digest does not fit the index: {name} is {theirs} in the digest "
         f"and {ours} in the index"
@@ -110,14 +110,14 @@ def _kind_of_scheme(intake: Intake, scheme: Scheme) -> cython.int:
 
 
 @cython.cfunc
-def _refuse_spelled_digest(intake: Intake, item: object) -> cython.int:
+def _refuse_spelled_digest(packer: Packer, item: object) -> cython.int:
     """A digest's text from a feed would be hashed like any other, and then match nothing."""
     if type(item) is not str:
         return 0
     text: str = item
-    if text.startswith(intake.method) if intake.scheme.reads_text else len(text) < 128:
+    if text.startswith(packer.method) if packer.scheme.reads_text else len(text) < 128:
         try:
-            spelled = algorithm(intake.method).parse(text.strip())
+            spelled = algorithm(packer.method).parse(text.strip())
         except InputError:
             return 0
         if spelled is not None:
@@ -156,32 +156,32 @@ def _take(remaining: object, size: cython.Py_ssize_t, ids: list | None) -> list:
 
 
 @cython.cfunc
-def _slice(intake: Intake, digests: object, start: cython.Py_ssize_t, stop: cython.Py_ssize_t):
+def _slice(packer: Packer, digests: object, start: cython.Py_ssize_t, stop: cython.Py_ssize_t):
     schemes: list = digests.schemes[start:stop]
-    kinds: bytes = PyBytes_FromStringAndSize(cython.NULL, len(schemes))
+    tags: bytes = PyBytes_FromStringAndSize(cython.NULL, len(schemes))
     reasons: dict = {}
     row: cython.Py_ssize_t
     for row, scheme in enumerate(schemes):
-        PyBytes_AS_STRING(kinds)[row] = 0 if scheme is None else _kind_of_scheme(intake, scheme)
+        PyBytes_AS_STRING(tags)[row] = 0 if scheme is None else _tag_of_scheme(packer, scheme)
         if scheme is None:
             reasons[row] = digests.reasons.get(start + row, "no digest")
     packed = digests.packed
     if stop - start < len(digests):
         packed = packed[start * digests.width : stop * digests.width]
-    return Batch([], kinds, packed, reasons)
+    return PackedRows([], tags, packed, reasons)
 
 
 @cython.cfunc
-def _pack(intake: Intake, chunk: list, threads: object) -> Batch:
+def _pack(packer: Packer, chunk: list, threads: object) -> PackedRows:
     data: list = [item for item in chunk if not (isinstance(item, Digest) or item is None)]
     for item in data:
-        _refuse_spelled_digest(intake, item)
+        _refuse_spelled_digest(packer, item)
     if data:
-        made = digest_many(data, method=intake.method, threads=threads, **intake.options)
+        made = digest_many(data, method=packer.method, threads=threads, **packer.options)
         if len(data) == len(chunk):
-            return _slice(intake, made, 0, len(data))
-    width: cython.Py_ssize_t = intake.scheme.width
-    kinds: bytes = PyBytes_FromStringAndSize(cython.NULL, len(chunk))
+            return _slice(packer, made, 0, len(data))
+    width: cython.Py_ssize_t = packer.scheme.width
+    tags: bytes = PyBytes_FromStringAndSize(cython.NULL, len(chunk))
     digests: bytearray = PyByteArray_FromStringAndSize(cython.NULL, len(chunk) * width)
     reasons: dict = {}
     used: cython.Py_ssize_t = 0
@@ -193,10 +193,10 @@ def _pack(intake: Intake, chunk: list, threads: object) -> Batch:
             used += 1
         packed: cython.p_char = PyByteArray_AS_STRING(digests) + row * width
         if item is None:
-            PyBytes_AS_STRING(kinds)[row], reasons[row] = 0, reason
+            PyBytes_AS_STRING(tags)[row], reasons[row] = 0, reason
             memset(packed, 0, width)
         else:
             digest: Digest = item
-            PyBytes_AS_STRING(kinds)[row] = intake.kind_of(digest)
+            PyBytes_AS_STRING(tags)[row] = packer.tag_of(digest)
             memcpy(packed, PyBytes_AS_STRING(digest.packed), width)
-    return Batch([], kinds, digests, reasons)
+    return PackedRows([], tags, digests, reasons)

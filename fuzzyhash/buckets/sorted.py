@@ -104,6 +104,15 @@ class SortedStore:
                 high = middle
         return -1
 
+    def dense_offsets(self, key_limit: int) -> object:
+        """uint32 offsets by key, not by bucket: a range of small keys is then read with no search.
+
+        Raises IndexError if a key is `key_limit` or more.
+        """
+        sizes = np.zeros(key_limit + 1, np.uint32)
+        sizes[1:][self.keys] = np.diff(self.offsets)
+        return sizes.cumsum(dtype=np.uint32)
+
 
 def join_components(
     parents: uint32_t[::1], offsets: cython.const[int64_t][::1], ids: cython.const[uint32_t][::1]

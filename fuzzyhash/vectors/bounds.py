@@ -7,7 +7,7 @@ the lengths that remain: a fraction of the work, and close enough where the data
 
 import numpy as np
 
-from fuzzyhash.vectors.sketch import squared_lengths
+from fuzzyhash.vectors.quantizer import squared_lengths
 from fuzzyhash.vectors.space import Floats
 
 _SAMPLE = 512  # queries that choose the axes

@@ -1,10 +1,10 @@
 from libc.stdint cimport uint32_t
 
-from fuzzyhash.vectors.scan cimport BATCH, CODE_BLOCK, Codes, Pool, Query, Rows, Sketch
+from fuzzyhash.vectors.scan cimport CODES_AT_ONCE, CODE_BLOCK, Codes, Pool, Query, Rows, Quantizer
 
 
 cdef void admit(Pool *pool, float score, uint32_t number) noexcept nogil
 cdef void trim(Pool *pool) noexcept nogil
-cdef void project(Query *query, const Sketch *sketch) noexcept nogil
+cdef void project(Query *query, const Quantizer *quantizer) noexcept nogil
 cdef void rank_codes(const Query *query, const Codes *codes, Py_ssize_t start, Py_ssize_t stop, const Rows *rows, Pool *pool) noexcept nogil
 cdef void rank_unseen(Query *query, const Codes *codes, const uint32_t *members, Py_ssize_t count) noexcept nogil

@@ -1,4 +1,4 @@
-"""The inner loops that rank rows by their codes, which sketch.py describes."""
+"""The inner loops that rank rows by their codes, which quantizer.py describes."""
 
 # build: also x86-64-v3
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
@@ -18,7 +18,7 @@ from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, uint32_t
 # A unit vector at this length fits 16 bits, and the dot product of two of them fits 32.
 AXIS_LENGTH = 32000.0
 _AXIS_LENGTH = cython.declare(cython.float, AXIS_LENGTH)
-# The cosine assumed between the parts of two neighbours that the sketch's axes leave out.
+# The cosine assumed between the parts of two neighbours that the quantizer's axes leave out.
 _RESIDUAL_COSINE = cython.declare(cython.float, 0.6)
 
 
@@ -70,25 +70,29 @@ def _weigh(
 @cython.nogil
 @cython.exceptval(check=False)
 def project(
-    query: cython.pointer[Query], sketch: cython.pointer[cython.const[Sketch]]
+    query: cython.pointer[Query], quantizer: cython.pointer[cython.const[Quantizer]]
 ) -> cython.void:
-    """Put the query into the sketch's space. 16-bit products halve the bytes that are read."""
+    """Put the query into the quantizer's space. 16-bit products halve the bytes that are read."""
     size: cython.Py_ssize_t = query.rows.dimension
-    width: cython.Py_ssize_t = sketch.codes.width
+    width: cython.Py_ssize_t = quantizer.codes.width
     projected: cython.p_float = query.projected
     i: cython.Py_ssize_t
-    query.length = squared_distance(query.vector, sketch.mean, size)
+    query.length = squared_distance(query.vector, quantizer.mean, size)
     scale: cython.float = _AXIS_LENGTH / max(sqrtf(query.length), cython.cast(cython.float, 1e-18))
     for i in range(size):
-        query.centred[i] = cython.cast(int16_t, (query.vector[i] - sketch.mean[i]) * scale)
+        query.centred[i] = cython.cast(int16_t, (query.vector[i] - quantizer.mean[i]) * scale)
     for i in range(0, width, 4):
         _along_four_axes(
-            query.centred, sketch.axes + i * size, size, 1 / (scale * _AXIS_LENGTH), projected + i
+            query.centred,
+            quantizer.axes + i * size,
+            size,
+            1 / (scale * _AXIS_LENGTH),
+            projected + i,
         )
     residual: cython.float = query.length - dot(projected, projected, width)
     projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
 
-    query.unit = 2 * _weigh(projected, sketch.steps, width, query.weights)
+    query.unit = 2 * _weigh(projected, quantizer.steps, width, query.weights)
 
 
 @cython.cfunc
@@ -112,17 +116,17 @@ def _admit(
     count: cython.Py_ssize_t,
     rows: cython.pointer[cython.const[Rows]],
 ) -> cython.void:
-    """Add those of up to BATCH entries that may be among the least, with no branch on a score."""
-    hopefuls = cython.declare(uint32_t[BATCH])
+    """Of up to CODES_AT_ONCE entries, add those that may be among the least, with no branch."""
+    candidates = cython.declare(uint32_t[CODES_AT_ONCE])
     worst: cython.float = pool.worst
     found: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     for i in range(count):
-        hopefuls[found] = i
+        candidates[found] = i
         found += estimates[i] <= worst
     for i in range(found):
-        number: uint32_t = numbers[hopefuls[i]]
-        pool.slots[pool.count] = entry(estimates[hopefuls[i]], number)
+        number: uint32_t = numbers[candidates[i]]
+        pool.slots[pool.count] = entry(estimates[candidates[i]], number)
         pool.count += rows == cython.NULL or is_live(rows, number)
     if pool.count >= 2 * pool.size:
         trim(pool)
@@ -192,13 +196,13 @@ def rank_codes(
     pool: cython.pointer[Pool],
 ) -> cython.void:
     """Pool a stretch of codes by estimated distance. `rows`, if given, says which are removed."""
-    products = cython.declare(int32_t[BATCH])
-    estimates = cython.declare(cython.float[BATCH])
-    numbers = cython.declare(uint32_t[BATCH])
+    products = cython.declare(int32_t[CODES_AT_ONCE])
+    estimates = cython.declare(cython.float[CODES_AT_ONCE])
+    numbers = cython.declare(uint32_t[CODES_AT_ONCE])
     width: cython.Py_ssize_t = codes.width
     i: cython.Py_ssize_t
     while start < stop:
-        count: cython.Py_ssize_t = min(BATCH, stop - start)
+        count: cython.Py_ssize_t = min(CODES_AT_ONCE, stop - start)
         first: cython.pointer[cython.const[int8_t]] = codes.values + start * width
         if width == 64:  # the usual widths, as constants, give loops that unroll
             _products(query.weights, first, count, 64, products)
@@ -225,13 +229,13 @@ def rank_unseen(
     count: cython.Py_ssize_t,
 ) -> cython.void:
     """Put on the shortlist those of a bucket's rows that no other table has brought."""
-    estimates = cython.declare(cython.float[BATCH])
-    fresh = cython.declare(uint32_t[BATCH])
+    estimates = cython.declare(cython.float[CODES_AT_ONCE])
+    fresh = cython.declare(uint32_t[CODES_AT_ONCE])
     width: cython.Py_ssize_t = codes.width & -CODE_BLOCK
     i: cython.Py_ssize_t
     while count > 0:
         found: cython.Py_ssize_t = 0
-        for i in range(min(BATCH, count)):
+        for i in range(min(CODES_AT_ONCE, count)):
             row: uint32_t = members[i]
             prefetch(codes.values + row * width)
             prefetch(codes.lengths + row)
@@ -242,4 +246,4 @@ def rank_unseen(
             product: int32_t = _product(query.weights, codes.values + fresh[i] * width, width)
             estimates[i] = _estimate(query, codes.lengths[fresh[i]], product)
         _admit(cython.address(query.shortlist), estimates, fresh, found, cython.address(query.rows))
-        members, count = members + BATCH, count - BATCH
+        members, count = members + CODES_AT_ONCE, count - CODES_AT_ONCE

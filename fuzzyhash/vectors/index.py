@@ -14,9 +14,10 @@ from fuzzyhash.parallel import map_threads, thread_count
 from fuzzyhash.vectors import storage
 from fuzzyhash.vectors.changes import Changes, new_ids
 from fuzzyhash.vectors.columns import Names, names_of, usable
+from fuzzyhash.vectors.exact import MANY_QUERIES, Block, blocks_of, nearest_exactly
 from fuzzyhash.vectors.kind import Kind, Parts
 from fuzzyhash.vectors.kinds import make_kind
-from fuzzyhash.vectors.linear import LEAST_BATCH, Block, blocks_of, nearest_exactly
+from fuzzyhash.vectors.kinds.linear import Linear
 from fuzzyhash.vectors.recipe import MAX_EFFORT, Recipe, checked_effort
 from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.space import Floats, Space, as_numbers
@@ -254,15 +255,15 @@ class VectorIndex:
         threads: int | None,
     ) -> Neighbours:
         search = now.searcher.search
-        if rows.ndim == 1 or len(rows) < LEAST_BATCH or not k:
+        if rows.ndim == 1 or len(rows) < MANY_QUERIES or not k:
             if threads not in (None, 1):
                 thread_count(threads)
             return search(rows, k, limit, probes, rerank, self._cosine)[:2]
         share = -(-len(rows) // thread_count(threads))
-        if now.kind.name == "linear":
+        if isinstance(now.kind, Linear):
             squared, ids = nearest_exactly(rows, now.blocks(), k, limit)
             return self._space.distances(squared), ids
-        step = max(min(share, _PIECE // self.dimension), LEAST_BATCH)
+        step = max(min(share, _PIECE // self.dimension), MANY_QUERIES)
 
         def search_piece(start: int) -> Neighbours:
             return search(rows[start : start + step], k, limit, probes, rerank, self._cosine)[:2]
@@ -352,7 +353,7 @@ def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
     if not (
         changes.fit(space.dimension, parts["ids"])
         and (space.origin is None or space.origin.shape == (space.dimension,))
-        and kind.sketched == ("codes" in parts)
+        and kind.quantized == ("codes" in parts)
         and all(type(each) is int and 0 <= each < 2**40 for each in tuning[:3])
         and tuning.k
     ):

@@ -11,8 +11,8 @@ from xxhash import xxh3_64_intdigest
 
 from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import whole_number
+from fuzzyhash.vectors.quantizer import Quantizer, squared_lengths, train_quantizer
 from fuzzyhash.vectors.searcher import Searcher
-from fuzzyhash.vectors.sketch import Sketch, learn_sketch, squared_lengths
 from fuzzyhash.vectors.space import Floats, Space
 
 Parts = dict[str, NDArray[Any]]
@@ -50,18 +50,18 @@ class Training:
         return np.split(self.random.permutation(distinct), [min(TRIAL_ROWS, len(distinct) // 3)])
 
     @property
-    def trials(self) -> NDArray[np.intp]:
+    def held_out_rows(self) -> NDArray[np.intp]:
         """The numbers of the rows that are held out, with all their copies."""
-        return np.flatnonzero(np.isin(self._firsts, self._held_out_and_rest[0]))
+        return np.flatnonzero(np.isin(self._firsts, self._held_out_and_rest[0], kind="table"))
 
     @property
-    def lessons(self) -> NDArray[np.intp]:
+    def train_rows(self) -> NDArray[np.intp]:
         """The numbers of the rows to learn from, in random order."""
         return self._held_out_and_rest[1]
 
     @cached_property
-    def sketch(self) -> Sketch:
-        return learn_sketch(self.rows, self.lessons)
+    def quantizer(self) -> Quantizer:
+        return train_quantizer(self.rows, self.train_rows)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Kind(ABC):
                 object.__setattr__(self, field.name, checked)
 
     @property
-    def sketched(self) -> bool:
+    def quantized(self) -> bool:
         """Whether rows are ranked by codes, with `probes` and `rerank` tuned to a recall."""
         return False
 
@@ -112,16 +112,16 @@ def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searche
         "offsets": store.offsets,
         "members": positions.take(store.ids),
     }
-    if kind.sketched:
-        sketch = training.sketch
-        codes = sketch.codes.take(order, axis=0)
+    if kind.quantized:
+        quantizer = training.quantizer
+        codes = quantizer.codes.take(order, axis=0)
         parts |= {
-            "mean": sketch.mean,
-            "axes": sketch.axes,
-            "steps": sketch.steps,
+            "mean": quantizer.mean,
+            "axes": quantizer.axes,
+            "steps": quantizer.steps,
             "codes": codes,
-            "lengths": squared_lengths(codes * sketch.steps),
-            "trials": positions[training.trials],
+            "lengths": squared_lengths(codes * quantizer.steps),
+            "trials": positions[training.held_out_rows],
         }
     return kind.searcher(parts)
 

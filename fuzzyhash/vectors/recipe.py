@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fuzzyhash.errors import OptionError, share, whole_number
 from fuzzyhash.vectors.kind import Kind, Training, assemble
 from fuzzyhash.vectors.kinds import automatic_kind, make_kind
-from fuzzyhash.vectors.linear import Linear
+from fuzzyhash.vectors.kinds.linear import Linear
 from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.space import Floats, Space
 from fuzzyhash.vectors.tuning import Tuning, beats_linear, tune
@@ -54,14 +54,14 @@ class Recipe:
         training = Training(rows, space, self.seed)
         searcher = assemble(kind, training, ids)
         tuning = self.tuning_for(kind, searcher)
-        if automatic and kind.sketched and not beats_linear(searcher, tuning):
+        if automatic and kind.quantized and not beats_linear(searcher, tuning):
             kind = Linear()
             searcher = assemble(kind, training, ids)
             tuning = self.tuning_for(kind, searcher)
         return kind, searcher, tuning
 
     def tuning_for(self, kind: Kind, searcher: Searcher) -> Tuning:
-        if not kind.sketched:
+        if not kind.quantized:
             probes = self.probes or kind.default_probes
             return Tuning(self.k, probes, 0, None if probes else 1.0)
         if self.probes or self.rerank:

@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 cdef enum:
     LANES = 32  # partial sums of a float loop: a compiler may not reorder a single sum
     CODE_BLOCK = 64  # a code is a whole number of cache lines
-    BATCH = 64  # codes that are ranked at a time
+    CODES_AT_ONCE = 64  # codes that are ranked at a time
     FEW_SLOTS = 16
     NOBODY = -1  # the number in an empty slot
 
@@ -17,7 +17,7 @@ cdef struct Best:  # the least entries offered so far, as a heap with the worst 
 
 
 cdef struct Pool:  # like Best, but cheaper for many: unordered, and cut back only now and then
-    int64_t *slots  # room for 2 * size + BATCH
+    int64_t *slots  # room for 2 * size + CODES_AT_ONCE
     Py_ssize_t size, count
     float worst
 
@@ -36,7 +36,7 @@ cdef struct Codes:
     Py_ssize_t width
 
 
-cdef struct Sketch:  # see sketch.py
+cdef struct Quantizer:  # see quantizer.py
     const float *mean
     const int16_t *axes
     const float *steps

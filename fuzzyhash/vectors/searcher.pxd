@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 
 from fuzzyhash.buckets.sorted cimport SortedStore
-from fuzzyhash.vectors.scan cimport Query, Rows, Sketch
+from fuzzyhash.vectors.scan cimport Query, Rows, Quantizer
 
 
 cdef class Searcher:
@@ -10,16 +10,16 @@ cdef class Searcher:
     cdef SortedStore store
     cdef const int64_t *offsets
     cdef const uint32_t *members
-    cdef bint several_tables, has_homes
+    cdef bint several_tables, has_locality
     cdef Rows rows, added
-    cdef Sketch sketch
+    cdef Quantizer quantizer
     cdef tuple changes
 
     cdef void *part(self, str name, str dtype, tuple shape) except *
     cdef const float *floats(self, str name, tuple shape) except *
     cdef int require(self, bint sound) except -1
     cdef Py_ssize_t scratch_size(self, Py_ssize_t probes) noexcept nogil
-    cdef uint16_t home(self, const float *vector) noexcept nogil
+    cdef uint16_t locality_key(self, const float *vector) noexcept nogil
     cdef void visit(self, Query *query) noexcept nogil
     cdef void scan_rows(self, Query *query, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void scan_bucket(self, Query *query, Py_ssize_t bucket) noexcept nogil

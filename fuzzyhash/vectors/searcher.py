@@ -2,10 +2,10 @@
 
     rows      float32 or uint8 [n, d]   in the bucket order of the first table
     ids       uint32[n]                 the id of each row
-    keys, offsets, members              an SortedStore whose ids are row numbers
+    keys, offsets, members              a SortedStore whose ids are row numbers
 
-With a sketch, visited rows are ranked by their codes and only a shortlist is measured. Every array
-is checked once, here and in the subclass, so that no file can lead a kernel astray.
+With a quantizer, visited rows are ranked by their codes and only a shortlist is measured. Every
+array is checked once, here and in the subclass, so that no file can lead a kernel astray.
 """
 
 import cython
@@ -14,8 +14,8 @@ from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.fuzzyhash.vectors.codes import project, rank_codes, rank_unseen, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
-    BATCH,
     CODE_BLOCK,
+    CODES_AT_ONCE,
     NOBODY,
     Best,
     Pool,
@@ -67,11 +67,12 @@ class Searcher:
 
         self.store = SortedStore(parts["keys"], parts["offsets"], parts["members"])
         self.buckets = len(self.store.keys)
+        self.part("keys", "u8", (self.buckets,))
         self.offsets = cython.cast(
-            cython.pointer[cython.const[int64_t]], address_of(self.store.offsets)
+            cython.pointer[cython.const[int64_t]], self.part("offsets", "i8", (self.buckets + 1,))
         )
         self.members = cython.cast(
-            cython.pointer[cython.const[uint32_t]], address_of(self.store.ids)
+            cython.pointer[cython.const[uint32_t]], self.part("members", "u4", self.store.ids.shape)
         )
         self.several_tables = len(self.store.ids) > count
         self.require(self.store.id_limit <= count <= len(self.store.ids))
@@ -79,17 +80,19 @@ class Searcher:
         if "codes" in parts:
             width = len(parts["steps"])
             self.require(width > 0 and width % CODE_BLOCK == 0)
-            self.sketch.mean = self.floats("mean", (dimension,))
-            self.sketch.axes = cython.cast(
+            self.quantizer.mean = self.floats("mean", (dimension,))
+            self.quantizer.axes = cython.cast(
                 cython.pointer[cython.const[int16_t]], self.part("axes", "i2", (width, dimension))
             )
-            self.sketch.steps = self.floats("steps", (width,))
-            self.sketch.codes.values = cython.cast(
+            self.quantizer.steps = self.floats("steps", (width,))
+            self.quantizer.codes.values = cython.cast(
                 cython.pointer[cython.const[int8_t]], self.part("codes", "i1", (count, width))
             )
-            self.sketch.codes.lengths = self.floats("lengths", (count,))
-            self.sketch.codes.width = width
-        self.require(self.sketch.codes.width > 0 or not self.several_tables)
+            self.quantizer.codes.lengths = self.floats("lengths", (count,))
+            self.quantizer.codes.width = width
+            self.part("trials", "u4", (len(parts["trials"]),))
+            self.require(parts["trials"].max(initial=0) < count)
+        self.require(self.quantizer.codes.width > 0 or not self.several_tables)
 
     @cython.cfunc
     def part(self, name: str, dtype: str, shape: tuple) -> cython.p_void:
@@ -129,8 +132,8 @@ class Searcher:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.p_const_float) -> uint16_t:
-        """If `has_homes`: a number that is close for queries that will read the same rows."""
+    def locality_key(self, vector: cython.p_const_float) -> uint16_t:
+        """If `has_locality`: a number that is close for queries that will read the same rows."""
         return 0
 
     @cython.cfunc
@@ -147,10 +150,10 @@ class Searcher:
         self, query: cython.pointer[Query], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
     ) -> cython.void:
         query.scanned += stop - start
-        if self.sketch.codes.width:
+        if self.quantizer.codes.width:
             rank_codes(
                 query,
-                cython.address(self.sketch.codes),
+                cython.address(self.quantizer.codes),
                 start,
                 stop,
                 cython.address(query.rows),
@@ -168,7 +171,7 @@ class Searcher:
         if self.several_tables:
             query.scanned += stop - start
             rank_unseen(
-                query, cython.address(self.sketch.codes), self.members + start, stop - start
+                query, cython.address(self.quantizer.codes), self.members + start, stop - start
             )
         else:
             self.scan_rows(query, start, stop)
@@ -185,8 +188,8 @@ class Searcher:
     ) -> cython.void:
         if self.rows.octets:
             note_octets(query)
-        if self.sketch.codes.width:
-            project(query, cython.address(self.sketch))
+        if self.quantizer.codes.width:
+            project(query, cython.address(self.quantizer))
         query.probes = probes
         while True:
             clear(cython.address(query.best), limit)
@@ -197,7 +200,7 @@ class Searcher:
                 self.visit(query)
             else:
                 self.scan_rows(query, 0, self.rows.count)
-            if self.sketch.codes.width:
+            if self.quantizer.codes.width:
                 trim(cython.address(query.shortlist))
                 measure_shortlist(query)
             if added.count:
@@ -209,24 +212,24 @@ class Searcher:
 
     @cython.cfunc
     def order_of(self, vectors: cython.p_const_float, count: cython.Py_ssize_t) -> object:
-        """An order for a batch in which each query finds its rows still in the cache."""
-        homes = np.empty(count, np.uint16)
-        each = cython.cast(cython.pointer[uint16_t], address_of(homes))
+        """An order in which each query finds its rows still in the cache."""
+        keys = np.empty(count, np.uint16)
+        each = cython.cast(cython.pointer[uint16_t], address_of(keys))
         i: cython.Py_ssize_t
         with cython.nogil:
             for i in range(count):
-                each[i] = self.home(vectors + i * self.rows.dimension)
-        return np.argsort(homes, kind="stable").astype(np.int64, copy=False)
+                each[i] = self.locality_key(vectors + i * self.rows.dimension)
+        return np.argsort(keys, kind="stable").astype(np.int64, copy=False)
 
     @cython.cfunc
     def equip(
         self, query: cython.pointer[Query], k: cython.Py_ssize_t, rerank: cython.Py_ssize_t
     ) -> cython.p_void:
         """Give `query` its working memory, as one block for the caller to free."""
-        width: cython.Py_ssize_t = self.sketch.codes.width
+        width: cython.Py_ssize_t = self.quantizer.codes.width
         dimension: cython.Py_ssize_t = self.rows.dimension
         scratch: cython.Py_ssize_t = self.scratch_size(self.buckets) // 8 + 1
-        pool: cython.Py_ssize_t = 2 * rerank + BATCH
+        pool: cython.Py_ssize_t = 2 * rerank + CODES_AT_ONCE
         seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if self.several_tables else 0
         block = cython.cast(
             cython.pointer[int64_t],
@@ -268,7 +271,7 @@ class Searcher:
         distance = cython.cast(cython.p_float, address_of(distances))
         id = cython.cast(cython.pointer[int64_t], address_of(ids))
         turns: cython.pointer[cython.const[int64_t]] = cython.NULL
-        if self.has_homes and count > 256:
+        if self.has_locality and count > 256:
             order = self.order_of(vectors, count)
             turns = cython.cast(cython.pointer[cython.const[int64_t]], address_of(order))
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyhash.vectors.exact import blocks_of, nearest_exactly
 from fuzzyhash.vectors.kind import first_copies
-from fuzzyhash.vectors.linear import blocks_of, nearest_exactly
 from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.space import Floats
 
@@ -69,7 +69,7 @@ def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
     """`searcher` has no changes, and nothing else is using it."""
     rows = searcher.parts["rows"]
     held_out = rows[searcher.parts["trials"]]
-    queries = held_out[np.unique(first_copies(held_out))].astype(np.float32)
+    queries = held_out[first_copies(held_out) == np.arange(len(held_out))].astype(np.float32)
     if recall == 1 or len(queries) < 30:  # too few to measure on, or to matter
         return Tuning(k, searcher.buckets, len(rows), 1.0, float(len(rows)))
     with _hiding_trials(searcher) as hidden:

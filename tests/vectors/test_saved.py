@@ -1,4 +1,3 @@
-import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,9 @@ from fuzzyhash.vectors import storage
 
 FORMATS = Path(__file__).parent.parent / "formats"
 POINTS = (np.arange(300).reshape(100, 3) ** 2 % 101).astype(np.float32)
+# The arrays whose values are places in others.
+POSITIONS = {"ids", "added_ids", "offsets", "members", "trials", "cut_axes", "roots", "children"}
+POSITIONS |= {"sections", "grid"}
 
 
 @pytest.mark.parametrize("kind", vectors.KINDS[1:])
@@ -47,16 +49,24 @@ def test_damage_is_an_error(tmp_path):
 @pytest.mark.parametrize("kind", vectors.KINDS[1:])
 def test_arrays_that_disagree_are_refused_despite_a_right_checksum(kind, tmp_path):
     settings, arrays = storage.read(FORMATS / "vectors-1" / f"{kind}.index")
-    for name, array in arrays.items():
-        wrongs = [array[:-1], array.astype(np.float64)]
-        wrongs += [np.full_like(array, np.nan if array.dtype.kind == "f" else 120)]
-        for wrong in wrongs:
-            storage.write(tmp_path / "index", settings, arrays | {name: wrong})
-            with contextlib.suppress(StorageError):
-                assert vectors.load(tmp_path / "index").query(POINTS)[1].max(initial=0) < 100
-    storage.write(tmp_path / "index", settings, arrays | {"members": arrays["members"] + 1})
-    with pytest.raises(StorageError, match="damaged"):
-        vectors.load(tmp_path / "index")
+    wrongs = [(name, array.astype(np.float64)) for name, array in arrays.items()]
+    # Any number of rows may be held out.
+    wrongs += [(name, array[:-1]) for name, array in arrays.items() if name != "trials"]
+    wrongs += [(name, np.full_like(arrays[name], 120)) for name in POSITIONS & arrays.keys()]
+    wrongs += [("members", arrays["members"] + 1)]
+    for name, wrong in wrongs:
+        storage.write(tmp_path / "index", settings, arrays | {name: wrong})
+        with pytest.raises(StorageError, match="damaged"):
+            vectors.load(tmp_path / "index")
+
+
+@pytest.mark.parametrize("kind", vectors.KINDS[1:])
+def test_coordinates_that_make_no_sense_lead_no_search_astray(kind, tmp_path):
+    settings, arrays = storage.read(FORMATS / "vectors-1" / f"{kind}.index")
+    for name in arrays.keys() - POSITIONS - {"keys"}:
+        nonsense = np.full_like(arrays[name], np.nan if arrays[name].dtype.kind == "f" else 120)
+        storage.write(tmp_path / "index", settings, arrays | {name: nonsense})
+        assert vectors.load(tmp_path / "index").query(POINTS)[1].max(initial=0) < 100
 
 
 @pytest.mark.parametrize("mapped", sorted({False, storage.MAPS_FILES}))

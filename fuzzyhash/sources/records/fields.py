@@ -70,7 +70,7 @@ def text_of(value: Any) -> str:
     """A list or an object, such as the messages of a chat, gives its values a line each."""
     if isinstance(value, str):
         return value
-    if isinstance(value, bytes):  # as older Parquet writers region strings
+    if isinstance(value, bytes):  # as older Parquet writers store strings
         return value.decode("utf-8", "backslashreplace")
     if isinstance(value, dict | list | tuple):
         return joined(map(text_of, value.values() if isinstance(value, dict) else value))

@@ -106,13 +106,12 @@ class GridSearcher(Searcher):
     def __init__(self, parts: dict) -> None:
         super().__init__(parts)
         self.part("frame", "f4", (4, 3))
+        self.part("span", "f4", (2,))
         lines, columns = parts["grid"].tolist()
-        self.require(self.rows.dimension == 3 and not self.sketch.codes.width)
+        self.require(self.rows.dimension == 3 and not self.quantizer.codes.width)
         self.require(min(lines, columns) > 0 and lines * columns <= 16 * self.rows.count + 16)
         self.grid = Grid(parts["frame"], parts["span"], (lines, columns))
-        sizes = np.zeros(lines * columns + 1, np.uint32)
-        sizes[1:][self.store.keys] = np.diff(self.store.offsets)
-        self.starts = sizes.cumsum(dtype=np.uint32)
+        self.starts = self.store.dense_offsets(lines * columns)
 
     @cython.cfunc
     @cython.inline

@@ -4,15 +4,15 @@ from dataclasses import fields
 from typing import Any
 
 from fuzzyhash.errors import OptionError
-from fuzzyhash.vectors.balltree import BallTree
-from fuzzyhash.vectors.forest import Forest
-from fuzzyhash.vectors.hyperplane import Hyperplane
-from fuzzyhash.vectors.ivf import Ivf
-from fuzzyhash.vectors.kdtree import KdTree
 from fuzzyhash.vectors.kind import Kind
-from fuzzyhash.vectors.linear import Linear
-from fuzzyhash.vectors.projected import Projected
-from fuzzyhash.vectors.radial import Radial
+from fuzzyhash.vectors.kinds.balltree import BallTree
+from fuzzyhash.vectors.kinds.forest import Forest
+from fuzzyhash.vectors.kinds.hyperplane import Hyperplane
+from fuzzyhash.vectors.kinds.ivf import Ivf
+from fuzzyhash.vectors.kinds.kdtree import KdTree
+from fuzzyhash.vectors.kinds.linear import Linear
+from fuzzyhash.vectors.kinds.projected import Projected
+from fuzzyhash.vectors.kinds.radial import Radial
 
 _CLASSES: list[type[Kind]] = [Linear, KdTree, BallTree, Hyperplane, Forest, Ivf, Radial, Projected]
 _BY_NAME = {kind.name: kind for kind in _CLASSES}

@@ -13,8 +13,8 @@ import numpy as np
 
 from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import OptionError
-from fuzzyhash.vectors.grid import Grid, GridSearcher
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
+from fuzzyhash.vectors.kinds.grid import Grid, GridSearcher
 from fuzzyhash.vectors.space import LARGEST, Floats
 
 _SURVEY = (16, 256)  # a coarse grid, on which a sample shows how much of the circle is in view

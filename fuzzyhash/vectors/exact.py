@@ -1,41 +1,27 @@
-"""Exact search by looking at every row: O(nd) a query, and nothing to build.
+"""Exact search by looking at every row: O(nd) a query.
 
-For a batch, one matrix product gives lower bounds on the distances (bounds.py), and only the rows
-that those leave in the running are measured.
+For many queries, one matrix product gives lower bounds on the distances (bounds.py), and only the
+rows that those leave in the running are measured.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.bounds import Bounds, NarrowBounds
-from fuzzyhash.vectors.kind import Kind, Parts, Training
 from fuzzyhash.vectors.scan import sieve
-from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.space import Floats
 
 Block = tuple[Floats, NDArray[np.uint32]]  # rows and their ids
 
-LEAST_BATCH = 16  # fewer queries do not repay preparing the rows
+MANY_QUERIES = 16  # fewer queries do not repay preparing the rows
 _TILE = 1024  # queries and rows to a product, whose result should stay in the cache
 _NARROWEST, _WIDEST = 16, 128  # axes of narrow bounds
 _WORTH_AXES = 1024  # queries × blocks, after which choosing axes adds little to the time so far
 _MEASURING_COST = 4  # of one row, against its share of a full product
 _NOBODY = 0xFFFFFFFF
-
-
-@dataclass(frozen=True)
-class Linear(Kind):
-    name = "linear"
-    searcher = Searcher
-
-    def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
-        count = len(training.rows)
-        return SortedStore([0], [0, count], np.arange(count)), {}
 
 
 def blocks_of(

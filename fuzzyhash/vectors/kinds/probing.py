@@ -4,7 +4,7 @@ import cython
 from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.fuzzyhash.vectors.codes import admit, rank_codes, trim
 from cython.cimports.fuzzyhash.vectors.scan import (
-    BATCH,
+    CODES_AT_ONCE,
     Codes,
     Pool,
     Query,
@@ -23,7 +23,7 @@ class RankingSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        return 8 * (2 * probes + BATCH)
+        return 8 * (2 * probes + CODES_AT_ONCE)
 
     @cython.cfunc
     @cython.nogil
@@ -100,7 +100,7 @@ class RadialSearcher(RankingSearcher):
     @cython.exceptval(check=False)
     def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
         floats: cython.Py_ssize_t = self.measures * self.most_sections + self.rows.dimension
-        return 8 * (2 * probes + BATCH) + 4 * floats
+        return 8 * (2 * probes + CODES_AT_ONCE) + 4 * floats
 
     @cython.cfunc
     @cython.nogil
@@ -109,7 +109,7 @@ class RadialSearcher(RankingSearcher):
         self, query: cython.pointer[Query], nearest: cython.pointer[Pool]
     ) -> cython.void:
         size: cython.Py_ssize_t = self.rows.dimension
-        gaps = cython.cast(cython.p_float, nearest.slots + 2 * nearest.size + BATCH)
+        gaps = cython.cast(cython.p_float, nearest.slots + 2 * nearest.size + CODES_AT_ONCE)
         offset: cython.p_float = gaps + self.measures * self.most_sections
         measure: cython.Py_ssize_t
         i: cython.Py_ssize_t

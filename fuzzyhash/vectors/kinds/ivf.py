@@ -12,30 +12,30 @@ from numpy.typing import NDArray
 
 from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
-from fuzzyhash.vectors.probing import CellSearcher
-from fuzzyhash.vectors.sketch import encode, squared_lengths
+from fuzzyhash.vectors.kinds.probing import CellSearcher
+from fuzzyhash.vectors.quantizer import encode, squared_lengths
 from fuzzyhash.vectors.space import Floats
 
 ROUNDS = 10
-LESSONS_PER_CELL = 64
+TRAINING_ROWS_PER_CELL = 64
 
 
 @dataclass(frozen=True)
 class Ivf(Kind):
     name = "ivf"
     searcher = CellSearcher
-    sketched: ClassVar[bool] = True
+    quantized: ClassVar[bool] = True
     limits: ClassVar = {"cells": (1, 1 << 20)}
 
     cells: int | None = None  # by default 2√n
 
     def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
-        sketch = training.sketch
-        cells = min(self.cells or round(2 * len(training.rows) ** 0.5), len(training.lessons))
-        sample = sketch.points[training.lessons[: LESSONS_PER_CELL * cells]]
-        codes = encode(k_means(sample, cells), sketch.steps)
-        centroids = codes * sketch.steps  # rows choose among the rounded ones, as queries will
-        store = store_by_key(nearest_centroids(sketch.points, centroids))
+        quantizer = training.quantizer
+        cells = min(self.cells or round(2 * len(training.rows) ** 0.5), len(training.train_rows))
+        sample = quantizer.points[training.train_rows[: TRAINING_ROWS_PER_CELL * cells]]
+        codes = encode(k_means(sample, cells), quantizer.steps)
+        centroids = codes * quantizer.steps  # rows choose among the rounded ones, as queries will
+        store = store_by_key(nearest_centroids(quantizer.points, centroids))
         used = store.keys
         return store, {
             "centroids": codes[used],

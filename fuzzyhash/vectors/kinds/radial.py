@@ -19,8 +19,8 @@ from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.errors import OptionError
 from fuzzyhash.vectors.codes import AXIS_LENGTH
 from fuzzyhash.vectors.kind import Kind, Parts, Training, store_by_key
-from fuzzyhash.vectors.probing import RadialSearcher
-from fuzzyhash.vectors.sketch import squared_lengths
+from fuzzyhash.vectors.kinds.probing import RadialSearcher
+from fuzzyhash.vectors.quantizer import squared_lengths
 from fuzzyhash.vectors.space import Floats
 
 
@@ -41,7 +41,7 @@ class Radial(Kind):
             raise OptionError(f"published must be True or False, not {self.published!r}")
 
     @property
-    def sketched(self) -> bool:
+    def quantized(self) -> bool:
         return not self.published
 
     @property
@@ -82,8 +82,8 @@ class Radial(Kind):
     def _learned_frame(self, training: Training) -> tuple[Floats, Floats]:
         per_shell = 2 * len(training.rows) ** 0.5 / (self.shells or 3)
         count = self.templates or max(1, round(log(per_shell, max(self.sections or 3, 2))))
-        axes = training.sketch.axes[: min(count, self.limits["templates"][1])]
-        return training.sketch.mean, (axes / AXIS_LENGTH).astype(np.float32)
+        axes = training.quantizer.axes[: min(count, self.limits["templates"][1])]
+        return training.quantizer.mean, (axes / AXIS_LENGTH).astype(np.float32)
 
     def _even_cuts(self, measures: Floats) -> list[NDArray[Any]]:
         def evenly(values: Floats, pieces: int) -> NDArray[Any]:

@@ -4,9 +4,9 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import popcount
 from cython.cimports.fuzzyhash.vectors.codes import rank_unseen
-from cython.cimports.fuzzyhash.vectors.queue import Queue, pop, push
+from cython.cimports.fuzzyhash.vectors.kinds.queue import Queue, pop, push
 from cython.cimports.fuzzyhash.vectors.scan import (
-    BATCH,
+    CODES_AT_ONCE,
     Best,
     Query,
     clear,
@@ -25,7 +25,7 @@ _SIGNS_PER_PROBE = cython.declare(cython.Py_ssize_t, 128)  # rows that cost as m
 _MAX_BITS = cython.declare(cython.Py_ssize_t, MAX_BITS)
 
 # One hyperplane table as a query sees it: its own key, and its bits from least sure to most.
-Table = cython.struct(key=uint64_t, doubts=int64_t[24])
+QueryHash = cython.struct(key=uint64_t, margins=int64_t[24])
 
 
 @cython.cfunc
@@ -123,7 +123,7 @@ class HyperplaneSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def visit_by_signs(
-        self, query: cython.pointer[Query], tables: cython.pointer[Table]
+        self, query: cython.pointer[Query], tables: cython.pointer[QueryHash]
     ) -> cython.void:
         """Take about `probes` rows: those on the query's side of the most planes."""
         words: cython.Py_ssize_t = self.signs.shape[1]
@@ -144,15 +144,15 @@ class HyperplaneSearcher(Searcher):
             reach += 1
             wanted -= tally[reach]
 
-        near = cython.declare(uint32_t[BATCH])
+        near = cython.declare(uint32_t[CODES_AT_ONCE])
         found: cython.Py_ssize_t = 0
         row = _next_within(reach, ours, signs, words, 0, self.rows.count)
         while row < self.rows.count:
             near[found] = row
             found += 1
             row = _next_within(reach, ours, signs, words, row + 1, self.rows.count)
-            if found == BATCH or row == self.rows.count:
-                rank_unseen(query, cython.address(self.sketch.codes), near, found)
+            if found == CODES_AT_ONCE or row == self.rows.count:
+                rank_unseen(query, cython.address(self.quantizer.codes), near, found)
                 query.scanned += found
                 found = 0
 
@@ -160,7 +160,7 @@ class HyperplaneSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def scratch_size(self, probes: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        return self.tables * cython.sizeof(Table) + 8 * (self.tables + probes + 2)
+        return self.tables * cython.sizeof(QueryHash) + 8 * (self.tables + probes + 2)
 
     @cython.cfunc
     @cython.nogil
@@ -169,12 +169,12 @@ class HyperplaneSearcher(Searcher):
         self,
         query: cython.pointer[Query],
         number: cython.Py_ssize_t,
-        table: cython.pointer[Table],
-        with_doubts: cython.bint,
+        table: cython.pointer[QueryHash],
+        with_margins: cython.bint,
     ) -> cython.void:
-        width: cython.Py_ssize_t = self.sketch.codes.width
-        doubts: Best = Best(cython.address(table.doubts[0]), self.bits, 0)
-        clear(cython.address(doubts), INFINITY)
+        width: cython.Py_ssize_t = self.quantizer.codes.width
+        margins: Best = Best(cython.address(table.margins[0]), self.bits, 0)
+        clear(cython.address(margins), INFINITY)
         table.key = number << self.bits
         bit: cython.Py_ssize_t
         for bit in range(self.bits):
@@ -182,16 +182,16 @@ class HyperplaneSearcher(Searcher):
                 query.projected, self.planes + (number * self.bits + bit) * width, width
             )
             table.key |= (side > 0) << bit
-            if with_doubts:
-                offer(cython.address(doubts), side * side, bit)
-        sort_worst_first(cython.address(doubts))
+            if with_margins:
+                offer(cython.address(margins), side * side, bit)
+        sort_worst_first(cython.address(margins))
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
         """A queued number is a table, and a mask of the ranks of the bits to flip in it."""
-        tables = cython.cast(cython.pointer[Table], query.scratch)
+        tables = cython.cast(cython.pointer[QueryHash], query.scratch)
         queue: Queue = Queue(cython.cast(cython.pointer[int64_t], tables + self.tables), 0)
         probes: cython.Py_ssize_t = query.probes
         by_signs: cython.bint = probes > self.tables and probes * _SIGNS_PER_PROBE > self.rows.count
@@ -206,17 +206,17 @@ class HyperplaneSearcher(Searcher):
             probes -= 1
             probe: int64_t = pop(cython.address(queue))
             flips: uint32_t = cython.cast(uint32_t, probe)
-            table: cython.pointer[Table] = tables + (flips >> _MAX_BITS)
+            table: cython.pointer[QueryHash] = tables + (flips >> _MAX_BITS)
             key: uint64_t = table.key
             last_cost: cython.float = 0
             rank: cython.Py_ssize_t = 0
             while (flips & ((1 << _MAX_BITS) - 1)) >> rank:
                 if flips >> rank & 1:
-                    key ^= 1 << (table.doubts[self.bits - 1 - rank] & 31)
-                    last_cost = score_of(table.doubts[self.bits - 1 - rank])
+                    key ^= 1 << (table.margins[self.bits - 1 - rank] & 31)
+                    last_cost = score_of(table.margins[self.bits - 1 - rank])
                 rank += 1
             if rank < self.bits:  # adding the next bit, or moving on to it, reaches each set once
-                cost: cython.float = score_of(table.doubts[self.bits - 1 - rank])
+                cost: cython.float = score_of(table.margins[self.bits - 1 - rank])
                 push(cython.address(queue), score_of(probe) + cost, flips | 1 << rank)
                 if rank:
                     push(

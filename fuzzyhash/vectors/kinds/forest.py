@@ -13,8 +13,8 @@ from typing import ClassVar
 import numpy as np
 
 from fuzzyhash.buckets.sorted import SortedStore
-from fuzzyhash.vectors.forest_probing import ForestSearcher, PlaneChooser
 from fuzzyhash.vectors.kind import Kind, Parts, Training
+from fuzzyhash.vectors.kinds.forest_probing import ForestSearcher, PlaneChooser
 from fuzzyhash.vectors.space import Floats
 
 
@@ -22,14 +22,14 @@ from fuzzyhash.vectors.space import Floats
 class Forest(Kind):
     name = "forest"
     searcher = ForestSearcher
-    sketched: ClassVar[bool] = True
+    quantized: ClassVar[bool] = True
     limits: ClassVar = {"trees": (1, 256), "leaf_size": (2, 1 << 20)}
 
     trees: int = 8
     leaf_size: int = 128  # the most rows in a leaf
 
     def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
-        points = training.sketch.points
+        points = training.quantizer.points
         count, width = points.shape
         members = np.tile(np.arange(count, dtype=np.uint32), self.trees)
         chooser = PlaneChooser(points, members, int(training.random.integers(1 << 62)))

@@ -12,8 +12,8 @@ import numpy as np
 
 from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.vectors.kind import Kind, Parts, Training
+from fuzzyhash.vectors.kinds.trees import AxisSplitter, KdSearcher, Splitter
 from fuzzyhash.vectors.space import Floats
-from fuzzyhash.vectors.trees import AxisSplitter, KdSearcher, Splitter
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzyhash.buckets.sorted import SortedStore
-from fuzzyhash.vectors.kdtree import HalvingTree
 from fuzzyhash.vectors.kind import Parts, Training
-from fuzzyhash.vectors.trees import BallSearcher, BallSplitter
+from fuzzyhash.vectors.kinds.kdtree import HalvingTree
+from fuzzyhash.vectors.kinds.trees import BallSearcher, BallSplitter
 
 
 @dataclass(frozen=True)

@@ -237,8 +237,8 @@ class BallSplitter(Splitter):
 class TreeSearcher(Searcher):
     def __init__(self, parts: dict) -> None:
         super().__init__(parts)
-        self.require(self.buckets.bit_count() == 1 and not self.sketch.codes.width)
-        self.has_homes = True
+        self.require(self.buckets.bit_count() == 1 and not self.quantizer.codes.width)
+        self.has_locality = True
 
     @cython.final
     @cython.cfunc
@@ -274,7 +274,7 @@ class KdSearcher(TreeSearcher):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.p_const_float) -> uint16_t:
+    def locality_key(self, vector: cython.p_const_float) -> uint16_t:
         node: cython.Py_ssize_t = 1
         while node < min(self.buckets, 1 << 12):
             node = 2 * node + (vector[self.axes[node]] >= self.cuts[node])
@@ -334,7 +334,7 @@ class BallSearcher(TreeSearcher):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def home(self, vector: cython.p_const_float) -> uint16_t:
+    def locality_key(self, vector: cython.p_const_float) -> uint16_t:
         node: cython.Py_ssize_t = 1
         while node < min(self.buckets, 1 << 8):
             node = 2 * node + (

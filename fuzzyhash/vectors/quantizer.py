@@ -1,4 +1,4 @@
-"""Short codes that rank a bucket's rows before any of them is measured.
+"""PCA and scalar quantization: short codes that rank a bucket's rows before any is measured.
 
 A row becomes its coordinates along the leading principal axes and, last, the length of what those
 leave out, each in one signed byte. A code of 64 bytes is one cache line however long the row is.
@@ -18,7 +18,7 @@ _SAMPLE = 4096
 _BLOCK = 4096
 
 
-class Sketch(NamedTuple):
+class Quantizer(NamedTuple):
     points: Floats  # the coordinates before rounding, with 0 in place of the last
     mean: Floats
     axes: NDArray[np.int16]
@@ -26,8 +26,8 @@ class Sketch(NamedTuple):
     codes: NDArray[np.int8]
 
 
-def learn_sketch(rows: Floats, lessons: NDArray[np.intp]) -> Sketch:
-    sample = rows[lessons[:_SAMPLE]]
+def train_quantizer(rows: Floats, train_rows: NDArray[np.intp]) -> Quantizer:
+    sample = rows[train_rows[:_SAMPLE]]
     mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
     sample -= mean
     directions, variances = principal_axes(sample, WIDTHS[-1] - 1)
@@ -43,14 +43,14 @@ def learn_sketch(rows: Floats, lessons: NDArray[np.intp]) -> Sketch:
         block[:, -1] = np.sqrt(np.maximum(squared_lengths(centred) - squared_lengths(block), 0))
 
     # A few outliers are clipped rather than allowed to coarsen everyone's code.
-    usual = np.sort(np.abs(points[lessons[:_SAMPLE]]).T.copy())[:, len(sample) * 99 // 100]
+    usual = np.sort(np.abs(points[train_rows[:_SAMPLE]]).T.copy())[:, len(sample) * 99 // 100]
     reach = np.minimum(
         np.maximum(points.max(axis=0), -points.min(axis=0)), 4 * usual.max() or np.inf
     )
     steps = np.maximum(reach / 127, 1e-30).astype(np.float32)
     codes = encode(points, steps)
     points[:, -1] = 0
-    return Sketch(points, mean, np.rint(axes * AXIS_LENGTH).astype(np.int16), steps, codes)
+    return Quantizer(points, mean, np.rint(axes * AXIS_LENGTH).astype(np.int16), steps, codes)
 
 
 def principal_axes(centred: Floats, most: int) -> tuple[Floats, NDArray[np.float64]]:

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.bits import high_product, mix, prefetch
-from cython.cimports.fuzzyhash.vectors.queue import Queue, pop, push
+from cython.cimports.fuzzyhash.vectors.kinds.queue import Queue, pop, push
 from cython.cimports.fuzzyhash.vectors.scan import (
     Query,
     dot,
@@ -50,7 +50,7 @@ class ForestSearcher(Searcher):
     @cython.nogil
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
-        width: cython.Py_ssize_t = self.sketch.codes.width
+        width: cython.Py_ssize_t = self.quantizer.codes.width
         queue: Queue = Queue(cython.cast(cython.pointer[int64_t], query.scratch), 0)
         tree: cython.Py_ssize_t
         for tree in range(self.trees):

@@ -32,7 +32,7 @@ def text_of(path: str) -> str:
     if path.endswith(".gz"):
         data = gzip.decompress(data)
     if path.endswith((".html", ".html.gz")):
-        from fuzzyhash.sources.html import main_text
+        from fuzzyhash.sources.documents.html import main_text
 
         return main_text(data)
     return data.decode("utf-8", "replace")

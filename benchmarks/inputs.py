@@ -69,7 +69,7 @@ def manual_pages(language: str) -> list[str]:
 
 def books() -> list[str]:
     """The Debian Administrator's Handbook in each of its languages, many only partly translated."""
-    from fuzzyhash.sources.html import main_text
+    from fuzzyhash.sources.documents.html import main_text
 
     editions = debian_package("debian-handbook").glob("usr/share/doc/debian-handbook/html/*")
     return [

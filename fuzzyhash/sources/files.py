@@ -13,7 +13,7 @@ from xxhash import xxh3_128, xxh3_128_digest
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.compression import MAGIC_BYTES, Codec, codec_of
-from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
+from fuzzyhash.sources.documents.extract import MAX_EXTRACTED, extract, format_of
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.opener import LARGE, chunks_in, open_file, open_unchanged, size_and_state
 from fuzzyhash.sources.text import encoding_of_stream, is_text, text_and_encoding, warning_about
@@ -116,24 +116,24 @@ def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
 
 
 def _held(path: str, data: bytes, identity: bytes) -> Document:
-    kind = kind_of(path, data)
-    if kind is None:
+    format = format_of(path, data)
+    if format is None:
         if not is_text(data):
             return Document(data, identity)
         text, encoding = text_and_encoding(data)
         return Document(text, identity, warning_about(encoding))
     try:
-        return Document(extract(kind, path, data), identity)
+        return Document(extract(format, path, data), identity)
     except DamagedError as error:
         return Document(data, identity, _AS_BYTES.format(error))
 
 
 def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes) -> Document:
     head = next(chunks(), b"")
-    if kind := kind_of(path, head):
+    if format := format_of(path, head):
         if (data := _gather(chunks(), MAX_EXTRACTED)) is None:
             cause = (
-                f"{kind} of over {MAX_EXTRACTED >> 20} MiB is past the limit for extracting text"
+                f"{format} of over {MAX_EXTRACTED >> 20} MiB is past the limit for extracting text"
             )
             return Document(Chunked(False, chunks), identity, _AS_BYTES.format(cause))
         document = _held(path, data, identity)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from fuzzyhash.errors import InputTypeError
 from fuzzyhash.features.shingle import BINARY_TYPES, as_bytes
 from fuzzyhash.notes import Code, Note, unreadable
-from fuzzyhash.sources import mail
+from fuzzyhash.sources.documents import mail
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.opener import open_stream, unpacked
 from fuzzyhash.sources.text import BYTE_ORDER_MARKS, decode, decode_declared, is_text
@@ -71,14 +71,14 @@ class Mailboxes:
 
 def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:
     """A file that is not mail: the text inside its format, if it has one."""
-    from fuzzyhash.sources.documents import MAX_EXTRACTED, extract, kind_of
+    from fuzzyhash.sources.documents.extract import MAX_EXTRACTED, extract, format_of
 
-    kind = kind_of(path, top)
-    if kind == "HTML":  # as the body of a mail, so that its links count too
+    format = format_of(path, top)
+    if format == "HTML":  # as the body of a mail, so that its links count too
         return _HTML_HEADER + decode(top).encode()
-    if kind not in (None, "mail"):
+    if format not in (None, "mail"):
         with suppress(DamagedError):  # then it has too little content, as a picture has
-            return extract(kind, path, top + rest.read(MAX_EXTRACTED))
+            return extract(format, path, top + rest.read(MAX_EXTRACTED))
         return ""
     return top
 

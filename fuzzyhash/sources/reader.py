@@ -12,13 +12,13 @@ from typing import Any
 from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.compression import SUFFIXES
-from fuzzyhash.sources.documents import KINDS
+from fuzzyhash.sources.documents.extract import FORMATS
 from fuzzyhash.sources.files import Document, document_from, read_document
 from fuzzyhash.sources.opener import LARGE
 from fuzzyhash.sources.walk import File
 
 WORTH_WORKERS = 2 << 20  # bytes on disk
-_COSTLY = (*KINDS, *SUFFIXES)
+_COSTLY = (*FORMATS, *SUFFIXES)
 
 Outcome = Document | OSError
 

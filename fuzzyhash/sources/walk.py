@@ -75,15 +75,15 @@ class Walk:
             except OSError as error:
                 self.skipped.append(unreadable(path, error))
                 continue
-            kind = stat.S_IFMT(status.st_mode)
-            if kind == stat.S_IFDIR:
+            file_type = stat.S_IFMT(status.st_mode)
+            if file_type == stat.S_IFDIR:
                 stack += self._paths_in(path, status)
-            elif kind == stat.S_IFLNK:
+            elif file_type == stat.S_IFLNK:
                 self.links.append(path)
                 self.skipped.append(Note(path, "a symbolic link", Code.SYMBOLIC_LINK))
             elif self._included and not self._included(path):
                 continue
-            elif kind == stat.S_IFREG:
+            elif file_type == stat.S_IFREG:
                 self._add_file(path, status)
             else:
                 self.skipped.append(Note(path, IRREGULAR, Code.SPECIAL_FILE))

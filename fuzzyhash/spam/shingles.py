@@ -11,7 +11,7 @@ from fuzzyhash.features.sets import shingle_hashes
 from fuzzyhash.features.shingle import Shingle
 from fuzzyhash.features.tokens import hash_tokens
 from fuzzyhash.features.unicode14 import on_assigned
-from fuzzyhash.sources.mail import Body
+from fuzzyhash.sources.documents.mail import Body
 
 WORD_PAIRS = Shingle("words", 2)
 LEAST_PAIRS = 3  # without a link, fewer are too little to judge

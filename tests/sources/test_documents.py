@@ -179,7 +179,8 @@ def test_a_missing_extra_is_named(corpora, environment, tmp_path, suffix):
 
 def test_plain_text_loads_no_extractor(corpora, environment):
     path = str(corpora / "formats/essay/tides.txt")
-    script = f"from fuzzyhash.sources.files import *; read_document({path!r}); print(*sys.modules)"
+    script = f"from fuzzyhash.sources.files import *; read_document({path!r})"
+    script += "; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert not {"numpy", "selectolax", "email", "lxml", "subprocess"} & set(loaded.split())
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fuzzyhash.sources.html import main_text, visible_text_and_links
+from fuzzyhash.sources.documents.html import main_text, visible_text_and_links
 
 
 def words(page):

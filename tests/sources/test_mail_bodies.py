@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.documents import extract
-from fuzzyhash.sources.mail import Body, is_mail, is_mbox, read_body
+from fuzzyhash.sources.documents.extract import extract
+from fuzzyhash.sources.documents.mail import Body, is_mail, is_mbox, read_body
 from fuzzyhash.sources.mailbox import Mailboxes, read_message
 
 TEXT = "Un café très fort, s’il vous plaît"

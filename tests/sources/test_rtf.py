@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzyhash.sources.documents import kind_of
-from fuzzyhash.sources.rtf import rtf_text
+from fuzzyhash.sources.documents.extract import format_of
+from fuzzyhash.sources.documents.rtf import rtf_text
 
 
 def escaped(text, encoding):
@@ -47,7 +47,7 @@ def test_raw_bytes_are_in_the_documents_code_page():
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\r\n"])
 def test_it_is_known_by_its_start(start):
     data = start + rb"{\rtf1 text}"
-    assert (kind_of("a.doc", data), rtf_text(data)) == ("RTF", "text")
+    assert (format_of("a.doc", data), rtf_text(data)) == ("RTF", "text")
 
 
 PIECES = ["{", "}", "\\", "\\u", "\\uc", "\\bin", "\\'", "\\*", "\\ansicpg", "-", "9", "55357", "é"]

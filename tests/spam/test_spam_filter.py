@@ -9,7 +9,7 @@ import pytest
 
 import fuzzyhash as fh
 from benchmarks.suites.spam import cut, measure, read_spamassassin
-from fuzzyhash.sources.mail import Body
+from fuzzyhash.sources.documents.mail import Body
 from fuzzyhash.spam.filter import BUCKET_DEPTH
 from fuzzyhash.spam.shingles import shingles_of
 

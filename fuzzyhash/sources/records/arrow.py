@@ -18,26 +18,28 @@ _LISTS = (pyarrow.ListType, pyarrow.LargeListType, pyarrow.FixedSizeListType)
 _LIST_VIEWS = (pyarrow.ListViewType, pyarrow.LargeListViewType)
 
 
-def is_list(kind: Any) -> bool:
-    return isinstance(kind, _LISTS + _LIST_VIEWS)
+def is_list(data_type: Any) -> bool:
+    return isinstance(data_type, _LISTS + _LIST_VIEWS)
 
 
-def plain(kind: Any, leaf: Callable[[Any], Any] = lambda kind: kind) -> Any:
+def plain(data_type: Any, leaf: Callable[[Any], Any] = lambda data_type: data_type) -> Any:
     """One type for all that Parquet stores alike, such as `string`, `large_string` and their
     dictionaries. `leaf` may then replace each type that has no children."""
 
     def child(field: Any) -> Any:
         return field.with_type(plain(field.type, leaf))
 
-    if isinstance(kind, pyarrow.DictionaryType):
-        return plain(kind.value_type, leaf)
-    if isinstance(kind, pyarrow.StructType):
-        return pyarrow.struct(map(child, kind))
-    if isinstance(kind, pyarrow.MapType):
-        return pyarrow.map_(plain(kind.key_type, leaf), plain(kind.item_type, leaf))
-    if isinstance(kind, _LISTS):
-        return pyarrow.large_list(plain(kind.value_type, leaf))
-    return leaf(_TEXT[1] if kind in _TEXT else _BINARY[1] if kind in _BINARY else kind)
+    if isinstance(data_type, pyarrow.DictionaryType):
+        return plain(data_type.value_type, leaf)
+    if isinstance(data_type, pyarrow.StructType):
+        return pyarrow.struct(map(child, data_type))
+    if isinstance(data_type, pyarrow.MapType):
+        return pyarrow.map_(plain(data_type.key_type, leaf), plain(data_type.item_type, leaf))
+    if isinstance(data_type, _LISTS):
+        return pyarrow.large_list(plain(data_type.value_type, leaf))
+    return leaf(
+        _TEXT[1] if data_type in _TEXT else _BINARY[1] if data_type in _BINARY else data_type
+    )
 
 
 def leaves(array: Any) -> Iterator[Any]:

@@ -138,16 +138,16 @@ class JsonList(JsonLines):
 
 
 class _QuickFields:
-    def __init__(self, names: tuple[str, ...], kind: Any) -> None:
+    def __init__(self, names: tuple[str, ...], value_type: Any) -> None:
         # A field's name need not be an identifier, and may be asked for twice.
         slots = {name: f"field{number}" for number, name in enumerate(dict.fromkeys(names))}
         renamed = {slot: name for name, slot in slots.items()}
-        self._arguments = names, kind
+        self._arguments = names, value_type
         self._several = len(names) > 1
         self._get = attrgetter(*(slots[name] for name in names))
         try:
             record = msgspec.defstruct(
-                "Record", [(slot, kind) for slot in renamed], rename=renamed, gc=False
+                "Record", [(slot, value_type) for slot in renamed], rename=renamed, gc=False
             )
             self._decode = msgspec.json.Decoder(record).decode
         except ValueError:  # it takes no name with a quote, a backslash or a control character

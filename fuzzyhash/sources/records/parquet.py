@@ -153,16 +153,16 @@ def _as_bytes(array: Any) -> Any:
 
 def _as_utf8(array: Any) -> Any:
     """The text of each value. Arrow spells dates and times, which Python may be unable to hold."""
-    kind = plain(array.type)
-    if kind == pyarrow.large_string() or pyarrow.types.is_integer(kind):
-        texts = array.cast(kind).cast(pyarrow.large_string())
+    data_type = plain(array.type)
+    if data_type == pyarrow.large_string() or pyarrow.types.is_integer(data_type):
+        texts = array.cast(data_type).cast(pyarrow.large_string())
         texts.validate(full=True)
     else:
-        spelled = plain(kind, _string_if_temporal)
-        values = (array if spelled == kind else array.cast(spelled)).to_pylist()
+        spelled = plain(data_type, _string_if_temporal)
+        values = (array if spelled == data_type else array.cast(spelled)).to_pylist()
         texts = pyarrow.array(map(text_of, values), pyarrow.large_string())
     return texts.cast(_BYTES).fill_null(b"")
 
 
-def _string_if_temporal(kind: Any) -> Any:
-    return pyarrow.large_string() if pyarrow.types.is_temporal(kind) else kind
+def _string_if_temporal(data_type: Any) -> Any:
+    return pyarrow.large_string() if pyarrow.types.is_temporal(data_type) else data_type

@@ -12,7 +12,7 @@ _DIGITS = 15  # Excel shows no more, though it stores 512.71 as 512.710000000000
 _FORMULA_WITHOUT_VALUE = re.compile(rb"<f(?: [^<>]*)?>([^<]+)</f>(?!\s*<v[^<>/]*>[^<])")
 
 
-def cells_text(kind: str, data: bytes) -> str:
+def cells_text(format: str, data: bytes) -> str:
     """A line for each row. Raises DamagedError."""
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(data))
@@ -29,7 +29,7 @@ def cells_text(kind: str, data: bytes) -> str:
             if row.count("") < len(row)
         )
     except (CalamineError, OSError):
-        raise DamagedError(f"this {kind} file is damaged or encrypted") from None
+        raise DamagedError(f"this {format} file is damaged or encrypted") from None
 
 
 def formulas_without_values(sheet: bytes) -> str:

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fuzzyhash.sources.html_nesting import limit_nesting
+from fuzzyhash.sources.documents.html_nesting import limit_nesting
 from fuzzyhash.sources.text import decode_declared
 
 _BLOCKS = (

@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from fuzzyhash.sources.enclosures import with_pictures
+from fuzzyhash.sources.documents.enclosures import with_pictures
 
 # A destination marked with \* is skipped unless it is known to hold text. These need no mark.
 _SKIPPED = frozenset({
@@ -99,10 +99,10 @@ class _Reader:
             is_utf8 = False
         source = source if is_utf8 else data.decode("latin-1")
         position = source.find("{")
-        while (token := _TOKEN.match(source, position)) and (kind := token.lastgroup):
+        while (token := _TOKEN.match(source, position)) and (token_type := token.lastgroup):
             position = token.end()
-            if kind == "brace":
-                if not self.enter_or_leave(token[kind]):
+            if token_type == "brace":
+                if not self.enter_or_leave(token[token_type]):
                     break
             elif token["word"] == "bin":
                 position += max(0, int(token["number"] or 0))
@@ -110,16 +110,16 @@ class _Reader:
                 pass
             elif word := token["word"]:
                 self.control(word, token["number"], starred=bool(token["star"]))
-            elif kind == "hex":
-                self.write_bytes(bytes.fromhex(token[kind].replace("\\'", "")))
-            elif kind == "unicode":
-                self.write_unicode(token[kind])
-            elif kind == "text" and is_utf8 and not token[kind].isascii():
-                self.write(token[kind][self.stand_ins_left :])
-            elif kind == "text" or token[kind] in ("\\", "{", "}"):
-                self.write_bytes(token[kind].encode("latin-1"))
-            elif token[kind] in _CHARACTERS:
-                self.write(_CHARACTERS[token[kind]])
+            elif token_type == "hex":
+                self.write_bytes(bytes.fromhex(token[token_type].replace("\\'", "")))
+            elif token_type == "unicode":
+                self.write_unicode(token[token_type])
+            elif token_type == "text" and is_utf8 and not token[token_type].isascii():
+                self.write(token[token_type][self.stand_ins_left :])
+            elif token_type == "text" or token[token_type] in ("\\", "{", "}"):
+                self.write_bytes(token[token_type].encode("latin-1"))
+            elif token[token_type] in _CHARACTERS:
+                self.write(_CHARACTERS[token[token_type]])
         runs = groupby(self.pieces["body"] + self.pieces["notes"], itemgetter(0))
         return "".join(
             b"".join(map(itemgetter(1), run)).decode(encoding, "replace") for encoding, run in runs

@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 
 from fuzzyhash.errors import MissingExtraError
-from fuzzyhash.sources.enclosures import with_pictures
+from fuzzyhash.sources.documents.enclosures import with_pictures
 from fuzzyhash.sources.failures import DamagedError
 
 try:

@@ -9,7 +9,7 @@ from functools import partial
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
-from fuzzyhash.sources.enclosures import with_attachments, with_pictures
+from fuzzyhash.sources.documents.enclosures import with_attachments, with_pictures
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.text import decode, is_text
 
@@ -17,7 +17,7 @@ MAX_EXTRACTED = 256 << 20  # the size of a file, once unpacked
 SCANT = 100  # fewer characters beside a picture are a mere caption or stamp
 _TRUSTED_SIZE = 4 << 20  # markup of this size cannot take much memory, whatever it holds
 
-KINDS = {
+FORMATS = {
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], "HTML"),
     **dict.fromkeys([".eml", ".mbox", ".mbx"], "mail"),
     **dict.fromkeys([".docx", ".docm", ".dotx"], "DOCX"),
@@ -47,11 +47,11 @@ _sniff = re.compile(
 ).match
 
 
-def kind_of(path: str, data: bytes) -> str | None:
+def format_of(path: str, data: bytes) -> str | None:
     """The format of a file that starts with `data`, or None if it is plain text or plain bytes."""
     suffix = inner_suffix(path)
     found = _sniff(data, 0, _SNIFFED)
-    seen, named = found.lastgroup if found else None, KINDS.get(suffix)
+    seen, named = found.lastgroup if found else None, FORMATS.get(suffix)
     if seen is None and (named is None or not data or data.isspace()):
         return None
     if seen in ("PDF", "RTF"):
@@ -63,7 +63,7 @@ def kind_of(path: str, data: bytes) -> str | None:
     if seen == "ZIP" or not is_text(data):
         return named if named in ("PDF", "XLS", *_ZIPPED) else None
     if seen == "mail" or named == "mail":
-        from fuzzyhash.sources.mail import is_mail
+        from fuzzyhash.sources.documents.mail import is_mail
 
         if is_mail(data):
             return "mail"
@@ -72,43 +72,43 @@ def kind_of(path: str, data: bytes) -> str | None:
     return "HTML" if is_page else None
 
 
-def extract(kind: str, path: str, data: bytes) -> str:
+def extract(format: str, path: str, data: bytes) -> str:
     """Raises DamagedError with the cause if there is no text to be had, and RefusedError."""
-    if kind in _ZIPPED:
-        from fuzzyhash.sources.zipped import check_container
+    if format in _ZIPPED:
+        from fuzzyhash.sources.documents.zipped import check_container
 
-        check_container(kind, path, data)
-    if kind not in ("HTML", "mail") or len(data) > _TRUSTED_SIZE:
+        check_container(format, path, data)
+    if format not in ("HTML", "mail") or len(data) > _TRUSTED_SIZE:
         from fuzzyhash.sources.workers import WorkerDiedError, call_apart
 
         try:
-            text, cause = call_apart(_attempt, kind, data)
+            text, cause = call_apart(_attempt, format, data)
         except WorkerDiedError as error:
-            text, cause = "", f"the {kind} reader {error}"
+            text, cause = "", f"the {format} reader {error}"
     else:
-        text, cause = _attempt(kind, data)
+        text, cause = _attempt(format, data)
     if not text or text.isspace():
-        raise DamagedError(cause or f"this {kind} file has no text")
+        raise DamagedError(cause or f"this {format} file has no text")
     return text
 
 
-def _attempt(kind: str, data: bytes) -> tuple[str, str | None]:
+def _attempt(format: str, data: bytes) -> tuple[str, str | None]:
     """The text, or the cause why there is none."""
     try:
-        return _EXTRACTORS[kind](data), None
+        return _EXTRACTORS[format](data), None
     except (DamagedError, MissingExtraError) as error:
         return "", str(error)
 
 
 def _html(data: bytes) -> str:
-    from fuzzyhash.sources.html import main_text, pictures_and_program
+    from fuzzyhash.sources.documents.html import main_text, pictures_and_program
 
     text = main_text(data)
     return with_pictures(text, lambda: pictures_and_program(data, len(text)))
 
 
 def _mail(data: bytes) -> str:
-    from fuzzyhash.sources.mail import from_first_line, is_mbox, read_body, split_mbox
+    from fuzzyhash.sources.documents.mail import from_first_line, is_mbox, read_body, split_mbox
 
     def text_of(message: bytes) -> str:
         body = read_body(message)
@@ -121,58 +121,58 @@ def _mail(data: bytes) -> str:
 
 
 def _pdf(data: bytes) -> str:
-    from fuzzyhash.sources.pdf import pdf_text
+    from fuzzyhash.sources.documents.pdf import pdf_text
 
     return pdf_text(data, SCANT)
 
 
-def _office(kind: str, data: bytes) -> str:
-    from fuzzyhash.sources.office import office_text
+def _office(format: str, data: bytes) -> str:
+    from fuzzyhash.sources.documents.office import office_text
 
-    return office_text(kind, data, SCANT, _embedded)
+    return office_text(format, data, SCANT, _embedded)
 
 
 def _embedded(name: str, data: bytes) -> str:
     """The text of a file inside a document. Its name may say nothing, as `chunk.dat` does."""
-    from fuzzyhash.sources.html import document_text
-    from fuzzyhash.sources.zipped import check_container
+    from fuzzyhash.sources.documents.html import document_text
+    from fuzzyhash.sources.documents.zipped import check_container
 
-    kind = kind_of(name, data) or kind_of("", data)
-    if kind in _ZIPPED:
-        check_container(kind, name, data)
-    if kind is None and not is_text(data):
+    format = format_of(name, data) or format_of("", data)
+    if format in _ZIPPED:
+        check_container(format, name, data)
+    if format is None and not is_text(data):
         raise DamagedError("this file holds another that cannot be read")
-    if kind is None:
+    if format is None:
         return decode(data)
-    return document_text(data) if kind == "HTML" else _EXTRACTORS[kind](data)
+    return document_text(data) if format == "HTML" else _EXTRACTORS[format](data)
 
 
 def _xls(data: bytes) -> str:
-    from fuzzyhash.sources.workbook import cells_text
+    from fuzzyhash.sources.documents.workbook import cells_text
 
     return cells_text("XLS", data)
 
 
 def _open_document(data: bytes) -> str:
-    from fuzzyhash.sources.open_document import open_document_text
+    from fuzzyhash.sources.documents.open_document import open_document_text
 
     return open_document_text(data)
 
 
 def _epub(data: bytes) -> str:
-    from fuzzyhash.sources.epub import epub_text
+    from fuzzyhash.sources.documents.epub import epub_text
 
     return epub_text(data)
 
 
 def _rtf(data: bytes) -> str:
-    from fuzzyhash.sources.rtf import rtf_text
+    from fuzzyhash.sources.documents.rtf import rtf_text
 
     return rtf_text(data)
 
 
 _EXTRACTORS: dict[str, Callable[[bytes], str]] = {
-    **{kind: partial(_office, kind) for kind in ("DOCX", "PPTX", "XLSX")},
+    **{format: partial(_office, format) for format in ("DOCX", "PPTX", "XLSX")},
     "XLS": _xls,
     "OpenDocument": _open_document,
     "EPUB": _epub,

@@ -26,14 +26,14 @@ _DAMAGE = (*_UNPACKING, LookupError, SyntaxError, ValueError)
 _PICTURE = re.compile(r"(?!thumbnails/|docprops/).*\.(bmp|emf|gif|jpe?g|png|svg|tiff?|webp|wmf)")
 
 
-def check_container(kind: str, path: str, data: bytes) -> None:
+def check_container(format: str, path: str, data: bytes) -> None:
     """Refuse what the list of contents already gives away, before anything is unpacked."""
     if data.startswith(_OLE_MAGIC):
-        raise DamagedError(f"this {kind} file is encrypted, or is in an older format")
+        raise DamagedError(f"this {format} file is encrypted, or is in an older format")
     try:
         members = ZipFile(BytesIO(data)).infolist()
     except _DAMAGE:
-        raise DamagedError(f"this {kind} file is damaged") from None
+        raise DamagedError(f"this {format} file is damaged") from None
     check_unpacked_size(path, sum(member.file_size for member in members), len(data))
 
 
@@ -69,14 +69,14 @@ class Archive:
 
 
 @contextmanager
-def opened(kind: str, data: bytes) -> Iterator[Archive]:
+def opened(format: str, data: bytes) -> Iterator[Archive]:
     """Raises DamagedError for a part that is missing or malformed, whenever it is read."""
     try:
         yield Archive(data)
     except DamagedError:
         raise
     except _DAMAGE:
-        raise DamagedError(f"this {kind} file is damaged or encrypted") from None
+        raise DamagedError(f"this {format} file is damaged or encrypted") from None
 
 
 def named(root: Element, *names: str) -> Iterator[Element]:

@@ -11,9 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from fuzzyhash.sources.enclosures import with_pictures
+from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.zipped import (
+    Archive,
+    Element,
+    attribute,
+    empty,
+    name_of,
+    named,
+    opened,
+)
 from fuzzyhash.sources.failures import DamagedError
-from fuzzyhash.sources.zipped import Archive, Element, attribute, empty, name_of, named, opened
 
 ReadEmbedded = Callable[[str, bytes], str]  # the name and content of a file → its text
 
@@ -31,25 +39,27 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 class _Link(NamedTuple):
-    kind: str
+    relation: str
     part: str
 
 
-def office_text(kind: str, data: bytes, scant: int, read_embedded: ReadEmbedded) -> str:
+def office_text(format: str, data: bytes, scant: int, read_embedded: ReadEmbedded) -> str:
     """Raises DamagedError, also for a DOCX file of pictures and under `scant` characters."""
-    with opened(kind, data) as archive:
-        main = {link.kind: link.part for link in _links(archive, "").values()}["officeDocument"]
+    with opened(format, data) as archive:
+        main = {link.relation: link.part for link in _links(archive, "").values()}["officeDocument"]
         texts = list(_texts(archive, main, read_embedded))
-        if kind == "XLSX":
-            from fuzzyhash.sources.workbook import cells_text
+        if format == "XLSX":
+            from fuzzyhash.sources.documents.workbook import cells_text
 
-            texts.insert(0, cells_text(kind, data))
+            texts.insert(0, cells_text(format, data))
         text = "\n".join(filter(None, texts)).strip()
-        if kind != "DOCX":
+        if format != "DOCX":
             return with_pictures(text, archive.pictures)
         if len(text) < scant and list(named(archive.xml(main), "drawing", "pict")):
             raise DamagedError("this DOCX file holds images, and next to no text")
-        pictures = (link.part for link in _links(archive, main).values() if link.kind == "image")
+        pictures = (
+            link.part for link in _links(archive, main).values() if link.relation == "image"
+        )
         return with_pictures(text, lambda: list(map(archive.read, pictures)))
 
 
@@ -59,28 +69,28 @@ def _links(archive: Archive, part: str) -> dict[str, _Link]:
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     links = {}
     for link in named(archive.xml(listing), "Relationship") if listing in archive.members else ():
-        kind = link.get("Type", "").rpartition("/")[2]
-        if kind in _USED and link.get("TargetMode") != "External":
+        relation = link.get("Type", "").rpartition("/")[2]
+        if relation in _USED and link.get("TargetMode") != "External":
             target = archive.resolve(part, link.get("Target", ""))
             if target in archive.members:
-                links[link.get("Id")] = _Link(kind, target)
+                links[link.get("Id")] = _Link(relation, target)
     return links
 
 
 def _texts(archive: Archive, main: str, read_embedded: ReadEmbedded) -> Iterator[str]:
     """The text of each part, breadth first, so that all slides come before their notes."""
     queue, seen = [_Link("main", main)], {main}
-    for kind, part in queue:
-        if kind == "package":
+    for relation, part in queue:
+        if relation == "package":
             with suppress(DamagedError):  # an embedded object need not have text
                 yield read_embedded(part, archive.read(part))
             continue
-        links = {} if kind == "notesSlide" else _links(archive, part)  # it only links back
+        links = {} if relation == "notesSlide" else _links(archive, part)  # it only links back
         # A chart embeds the workbook whose values it holds already.
-        followed = _CONTENT if kind in _CHARTS else _CONTENT | {"package"}
-        onward = [link for link in links.values() if link.kind in followed]
-        if kind in _SHEETS or part.endswith(".bin"):  # its cells are read with the workbook
-            from fuzzyhash.sources.workbook import formulas_without_values
+        followed = _CONTENT if relation in _CHARTS else _CONTENT | {"package"}
+        onward = [link for link in links.values() if link.relation in followed]
+        if relation in _SHEETS or part.endswith(".bin"):  # its cells are read with the workbook
+            from fuzzyhash.sources.documents.workbook import formulas_without_values
 
             yield formulas_without_values(archive.read(part))
         else:
@@ -92,7 +102,7 @@ def _texts(archive: Archive, main: str, read_embedded: ReadEmbedded) -> Iterator
                 name = links[attribute(chunk, "id")].part
                 text = read_embedded(name, archive.read(name))
                 chunk.text = _NOT_IN_XML.sub(" ", text)
-            yield _chart_text(root) if kind in _CHARTS else _text(root)
+            yield _chart_text(root) if relation in _CHARTS else _text(root)
         for link in onward:
             if link.part not in seen:
                 seen.add(link.part)

@@ -2,8 +2,8 @@
 
 from lxml import etree
 
-from fuzzyhash.sources.enclosures import with_pictures
-from fuzzyhash.sources.zipped import Element, attribute, empty, named, opened
+from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.zipped import Element, attribute, empty, named, opened
 
 _BREAKS = ("p", "h", "line-break", "tab", "s")
 _NOT_TEXT = (

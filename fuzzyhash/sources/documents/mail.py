@@ -137,7 +137,9 @@ def visible_body(part: Message) -> Body:
     if part.get_content_subtype() != "html":
         return Body(text.strip(), [])
 
-    from fuzzyhash.sources.html import visible_text_and_links  # plain mail never loads the parser
+    from fuzzyhash.sources.documents.html import (
+        visible_text_and_links,  # plain mail never loads the parser
+    )
 
     return Body(*visible_text_and_links(text))
 

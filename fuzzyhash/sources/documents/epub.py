@@ -2,9 +2,9 @@
 
 import re
 
-from fuzzyhash.sources.enclosures import with_pictures
-from fuzzyhash.sources.html import document_text
-from fuzzyhash.sources.zipped import Archive, named, opened
+from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.html import document_text
+from fuzzyhash.sources.documents.zipped import Archive, named, opened
 
 _CONTAINER = "meta-inf/container.xml"
 _PAGE_NAME = re.compile(r".*\.x?html?")

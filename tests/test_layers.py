@@ -15,15 +15,15 @@ PACKAGE = Path(fuzzyhash.__file__).parent
 RANKS = {
     "features": 1,
     "storage": 1,
-    "digests": 2.5,
     "buckets": 2,
-    "sources": 3,
-    "search": 4,
-    "spam": 4,
-    "vectors": 4,
-    "reports": 4,
-    "duplicates": 5,
-    "cli": 6,
+    "digests": 3,
+    "sources": 4,
+    "search": 5,
+    "spam": 5,
+    "vectors": 5,
+    "reports": 5,
+    "duplicates": 6,
+    "cli": 7,
 }
 SOURCES = sorted(
     path
@@ -37,16 +37,73 @@ def layer_of(path):
     return path.relative_to(PACKAGE).parts[0]
 
 
-def test_imports_point_one_way():
-    imported = re.compile(r"^\s*(?:from|import) (?:cython\.cimports\.)?fuzzyhash\.(\w+)", re.M)
+def module_of(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    )
+
+
+def names_imported(source):
+    """Dotted names, wherever the import stands: in a function, or under TYPE_CHECKING."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            module = node.module.removeprefix("cython.cimports.")
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def modules_imported(source):
+    """Our modules. A public name counts as the module that defines it."""
+    for name in names_imported(source):
+        if (public := name.removeprefix("fuzzyhash.")) in fuzzyhash.__all__:
+            name = f"fuzzyhash.{fuzzyhash._MODULE_OF[public]}"
+        yield from [each for each in (name, name.rpartition(".")[0]) if each in MODULES][:1]
+
+
+MODULES = set(map(module_of, SOURCES))
+
+
+@pytest.fixture(scope="module")
+def imports():
+    """What each module imports. A .pxd counts as part of its module."""
+    graph = {module: set() for module in MODULES}
+    for path in SOURCES:
+        source = path.read_text("utf-8")
+        if path.suffix == ".pxd":
+            cimported = re.findall(r"^from (\S+) cimport", source, re.M)
+            source = "\n".join(f"import {module}" for module in cimported)
+        graph[module_of(path)].update(modules_imported(source))
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("source", "module"),
+    [
+        ("from fuzzyhash import Index", "search.index"),
+        ("from fuzzyhash import cli", "cli"),
+        ("from fuzzyhash.search import hits", "search.hits"),
+        ("def f():\n    import fuzzyhash.search.hits", "search.hits"),
+        ("from cython.cimports.fuzzyhash.search.hits import Hits", "search.hits"),
+    ],
+)
+def test_every_spelling_of_an_import_is_seen(source, module):
+    assert list(modules_imported(source)) == [f"fuzzyhash.{module}"]
+
+
+def test_every_package_has_a_rank():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == RANKS.keys()
+
+
+def test_imports_point_one_way(imports):
     upward = [
-        (path.name, target)
-        for path in SOURCES
-        for target in imported.findall(path.read_text("utf-8"))
-        if target in RANKS.keys() - {layer_of(path)}
-        and RANKS[target] >= RANKS.get(layer_of(path), 0)
+        (module, target)
+        for module, targets in imports.items()
+        for target in targets
+        if (theirs := target.split(".")[1]) in RANKS.keys() - {ours := module.split(".")[1]}
+        and RANKS[theirs] >= RANKS.get(ours, 0)
     ]
-    assert len(SOURCES) > 50
     assert upward == []
 
 

@@ -1,1 +1,1 @@
-"""Files that outlive a crash and can be shared: SQLite databases and atomic writes."""
+"""Files that outlive a crash and can be shared: SQLite databases, atomic writes and locks."""

@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from fuzzyhash import __version__
-from fuzzyhash.errors import StorageError
 from fuzzyhash.storage.atomic import replacing
+from fuzzyhash.storage.locks import exclusive
 
 FORMAT = 1
 
@@ -40,14 +39,11 @@ def workspace(
     """
     folder = Path(work_dir, f".fuzzyhash-{xxh3_64_hexdigest(os.fsencode(name))}").absolute()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
-    except Timeout:
-        raise StorageError(
-            f"another run on these inputs is working in {folder}: wait for it, or give this one "
-            "a work folder of its own"
-        ) from None
-    with lock:
+    if_taken = (
+        f"another run on these inputs is working in {folder}: wait for it, or give this one "
+        "a work folder of its own"
+    )
+    with exclusive(folder / "lock", if_taken):
         wanted = {"format": FORMAT, "release": __version__, "inputs": inputs, "settings": settings}
         found = _compare(folder / "run.json", wanted)
         if found != "same run":

@@ -6,12 +6,9 @@ says that a file may be in the quarantine, and the folder itself says whether it
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from io import StringIO
 from typing import Any, NamedTuple
-
-from filelock import FileLock, Timeout
 
 from fuzzyhash.errors import StorageError
 from fuzzyhash.reports.quarantine.moves import sync_folder
@@ -19,6 +16,7 @@ from fuzzyhash.reports.quarantine.report import is_path
 from fuzzyhash.sources.text import decode
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL
 from fuzzyhash.storage.atomic import replacing
+from fuzzyhash.storage.locks import exclusive
 
 FORMAT = "fuzzyhash-quarantine"
 VERSION = 1
@@ -42,15 +40,9 @@ def create(folder: str) -> None:
     sync_folder(os.path.dirname(os.path.abspath(folder)))
 
 
-@contextmanager
-def locked(folder: str) -> Iterator[None]:
-    """Keep other runs out of a quarantine. The lock ends with the process, however that ends."""
-    try:
-        lock = FileLock(os.path.join(folder, LOCK), mode=0o600).acquire(blocking=False)
-    except Timeout:
-        raise StorageError(f"{folder}: another apply or undo is using it") from None
-    with lock:
-        yield
+def locked(folder: str) -> AbstractContextManager[None]:
+    """Keep other runs out of a quarantine."""
+    return exclusive(os.path.join(folder, LOCK), f"{folder}: another apply or undo is using it")
 
 
 def write(folder: str, entries: list[Entry]) -> None:

@@ -68,6 +68,14 @@ def set_up(*extras: str) -> None:
     python("setup.py", "build_ext", "--inplace", quiet=True)
 
 
+def check_stubs() -> None:
+    """Hold each .pyi to its compiled kernel. A stub may leave out what only other kernels use."""
+    stubs = sorted(path.relative_to(ROOT) for path in (ROOT / "fuzzyhash").rglob("*.pyi"))
+    kernels = [".".join(stub.with_suffix("").parts) for stub in stubs]
+    options = "--mypy-config-file=pyproject.toml --ignore-missing-stub --ignore-disjoint-bases"
+    python("-m", "mypy.stubtest", *options.split(), *kernels)
+
+
 def sanitize(*arguments: str) -> None:
     """Test a copy of the checkout whose kernels have bounds checks and AddressSanitizer."""
     copy = ROOT / "build/sanitized"
@@ -98,6 +106,7 @@ def main(task: str = "--help", *arguments: str) -> None:
         python("-m", "ruff", "check")
         python("-m", "ruff", "format", "--check")
         python("-m", "mypy")
+        check_stubs()
     elif task == "sanitize":
         set_up("test")
         sanitize(*arguments)

@@ -1,5 +1,8 @@
+from typing import final
+
 from fuzzyhash.features.shingle import Content, Shingle
 
+@final
 class SetMaker:
     def __init__(self, ignored: bytes = b"") -> None: ...
     def packed(self, content: Content, shingle: Shingle) -> bytes: ...

@@ -11,6 +11,7 @@ from fuzzyhash.matches import Match
 from fuzzyhash.search.file import FORMAT, FileEntries
 from fuzzyhash.search.hits import Limit
 from fuzzyhash.search.key_plans import choose_keys, planned_keys
+from fuzzyhash.search.memory import MemoryEntries
 from fuzzyhash.search.packer import PackedRows, Packer
 from fuzzyhash.storage.database import Database
 
@@ -65,8 +66,6 @@ class Setup(NamedTuple):
 
 
 def open_memory(given: GivenSettings) -> tuple[Setup, Entries]:
-    from fuzzyhash.search.memory import MemoryEntries  # brings NumPy, which a file does not need
-
     setup = Setup.new(given)
     return setup, MemoryEntries(setup.packer, setup.keys)
 

@@ -1,11 +1,12 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, final
 
 from fuzzyhash.buckets.keys import KeyMaker
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.edges import Edges
 from fuzzyhash.matches import Match
 
+@final
 class Limit:
     threshold: float
     max_distance: float
@@ -20,9 +21,10 @@ class Limit:
     def accepts(self, distance: float, similarity: float) -> bool: ...
     def is_served_by(self, keys: KeyMaker) -> bool: ...
 
+@final
 class Hits:
     count: int
-    def __init__(self, scheme: Scheme, limit: Limit) -> None: ...
+    def __new__(cls, scheme: Scheme, limit: Limit) -> Hits: ...
     def edges(self) -> Edges: ...
     def seek(self, digest: Digest, tag: int) -> None: ...
     def read_block(

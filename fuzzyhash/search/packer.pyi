@@ -1,8 +1,9 @@
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, final
 
 from fuzzyhash.digests.digest import Digest, Scheme
 
+@final
 class PackedRows:
     ids: list[Any]
     tags: bytes
@@ -12,6 +13,7 @@ class PackedRows:
         self, ids: list[Any], tags: bytes, digests: bytearray, reasons: dict[int, str]
     ) -> None: ...
 
+@final
 class Packer:
     method: str
     options: dict[str, Any]

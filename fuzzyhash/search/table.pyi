@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,9 +7,10 @@ from fuzzyhash.buckets.keys import KeyMaker
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.search.hits import Hits, Limit
 
+@final
 class DigestTable:
     count: int
-    def __init__(self, scheme: Scheme, keys: KeyMaker | None = None) -> None: ...
+    def __new__(cls, scheme: Scheme, keys: KeyMaker | None = None) -> DigestTable: ...
     def prepare(self, limit: Limit) -> None: ...
     def extend(self, tags: bytes, digests: bytes | bytearray | memoryview) -> None: ...
     def search_earlier(self, rows: range, limit: Limit) -> Hits: ...

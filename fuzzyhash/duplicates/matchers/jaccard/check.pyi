@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.duplicates.stages.plan import Part
 
+@final
 class Checker:
     def __init__(self, part: Part, cache: SetCache, settings: Settings) -> None: ...
     def visit(

@@ -1,10 +1,12 @@
 from collections.abc import Callable
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.features.shingle import Content, Shingle
 
+@final
 class SetCache:
     def __init__(
         self,

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import accumulate, chain
+from operator import length_hint
 from typing import Any
 
 from fuzzyhash.digests.batch import digest_many
@@ -29,12 +29,14 @@ def digest_files(
     as_documents = reads_documents(scheme) and scheme.reads_text
 
     def digest_batch(batch: Sequence[File]) -> list[Digest | Note]:
-        stored = read_small(batch, BATCH_BYTES)
-        contents = _documents(batch, stored) if as_documents else stored
-        digests = iter(digest_many(filter(None, contents), method=method, threads=1, **options))
+        runs = _contents(batch) if as_documents else [read_small(batch, BATCH_BYTES)]
+        found: list[Digest | None] = []
+        for run in runs:
+            digests = iter(digest_many(filter(None, run), method=method, threads=1, **options))
+            found += [next(digests) if content else None for content in run]
         return [
-            (next(digests) if content else None) or _digest_alone(file.path, method, options)
-            for file, content in zip(batch, contents, strict=True)
+            digest or _digest_alone(file.path, method, options)
+            for file, digest in zip(batch, found, strict=True)
         ]
 
     return chain.from_iterable(map_threads(digest_batch, _batches(files), threads))
@@ -49,17 +51,18 @@ def _batches(files: Sequence[File]) -> Iterator[Sequence[File]]:
         start = stop
 
 
-def _documents(batch: Sequence[File], stored: list[bytes | None]) -> list[Content | None]:
-    """None for what gives trouble, or could take any amount of memory once unpacked."""
-    from fuzzyhash.sources.compression import codec_of  # the byte digests start without these
-    from fuzzyhash.sources.files import document_from
+def _contents(batch: Sequence[File]) -> Iterator[list[Content | None]]:
+    """In runs of bounded size, since files swell when unpacked. None for one that is unreadable."""
+    from fuzzyhash.sources.reader import read_batch  # the byte digests start without it
 
-    contents: list[Content | None] = [None] * len(batch)
-    for at, data in enumerate(stored):
-        if data and not codec_of(data):
-            with suppress(OSError):
-                contents[at] = document_from(batch[at].path, data).content
-    return contents
+    run: list[Content | None] = []
+    held = 0
+    for outcome in read_batch(batch):
+        run.append(content := None if isinstance(outcome, OSError) else outcome.content)
+        if (held := held + length_hint(content)) > BATCH_BYTES:
+            yield run
+            run, held = [], 0
+    yield run
 
 
 def _digest_alone(path: str, method: str, options: Mapping[str, Any]) -> Digest | Note:

@@ -5,7 +5,7 @@ there is enough of them to pay for starting one. The documents are the same eith
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -36,24 +36,21 @@ class Reader:
         """A document for each position, or the error that reading it gave."""
         files = self._files
         if not self._uses_workers:
-            return _read_here([files[at] for at in positions], self._raw)
+            return list(read_batch([files[at] for at in positions], self._raw))
         costly = [at for at in positions if self.costly[at] and files[at].size <= LARGE]
         answers = _ask_worker([files[at] for at in costly]) if costly else []
         apart = {at: each for at, each in zip(costly, answers, strict=False) if each}
-        here = iter(_read_here([files[at] for at in positions if at not in apart], self._raw))
+        here = read_batch([files[at] for at in positions if at not in apart], self._raw)
         return [apart[at] if at in apart else next(here) for at in positions]
 
 
-def _read_here(files: Sequence[File], raw: bool) -> list[Outcome]:
-    outcomes: list[Outcome] = []
+def read_batch(files: Sequence[File], raw: bool = False) -> Iterator[Outcome]:
+    """In this thread. The small files are read at once, and each is unpacked when it is reached."""
     for (path, _, _, _), data in zip(files, read_small(files, LARGE), strict=True):
         try:
-            outcomes.append(
-                document_from(path, data, raw=raw) if data else read_document(path, raw=raw)
-            )
+            yield document_from(path, data, raw=raw) if data else read_document(path, raw=raw)
         except OSError as error:
-            outcomes.append(error.with_traceback(None))  # its frames may hold much data
-    return outcomes
+            yield error.with_traceback(None)  # its frames may hold much data
 
 
 def _ask_worker(files: list[File]) -> list[Outcome | None]:
@@ -77,5 +74,5 @@ def _answer(folder: str, files: list[tuple[str, int, int, int]]) -> list[Any]:
         (outcome.strerror or str(outcome))
         if isinstance(outcome, OSError)
         else (None if isinstance(outcome.content, Chunked) else tuple(outcome))
-        for outcome in _read_here([File(*file) for file in files], raw=False)
+        for outcome in read_batch([File(*file) for file in files])
     ]

@@ -1,9 +1,7 @@
 """Read a table of numbers in text, as programs and spreadsheets save one."""
 
-import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -11,17 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.sources.tables import SEPARATORS, SPACES, Dialect, Row, sniff
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category"}
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")  # sample_id, userId
 _SUMMARIES = {"total", "totals", "grand total", "subtotal"}
-_SEPARATORS = ("\t", ";", ",", "|", " ")
+# In a tie the comma loses to what is never a decimal mark.
+_DIALECTS = [Dialect(each, strict=False) for each in ("\t", ";", ",", "|", SPACES)]
 _MOST_CELLS = 100_000  # well over the longest vector, even if its decimal commas split it
 _SAMPLE = 50  # rows that show the table's shape
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
-Row = tuple[int, list[str]]  # a line's number and its cells
+Cells = list[str]
 
 
 class Vectors(NamedTuple):
@@ -32,61 +32,73 @@ class Vectors(NamedTuple):
 
 
 def read_table(text: str, label: str | None) -> Vectors:
-    lines = text.removeprefix("\ufeff").splitlines(keepends=True)
-    for number, text_line in enumerate(lines, 1):
-        if len(text_line) > _MOST_CELLS and _cells_at_most(text_line) > _MOST_CELLS:
+    headings, sample, rows = _find_table(text.removeprefix("\ufeff").splitlines(keepends=True))
+    columns, label_column = _roles(headings, sample, label)
+    reader = _NumberReader(columns, len(headings))
+    vectors, labels = [], []
+    for line, cells in rows:
+        if any(headings) and cells[0].lower() in _SUMMARIES:
+            raise InputError(f"line {line} looks like a {cells[0]!r} of the others: remove it")
+        vectors.append(reader.read(line, cells))
+        if label_column is not None:
+            labels.append(cells[label_column])
+    reader.finish()
+    ignored = sorted(set(range(len(headings))).difference(columns, [label_column]))
+    return Vectors(
+        np.array(vectors),
+        None if label_column is None else np.array(labels),
+        tuple(headings[i] or f"column {i + 1}" for i in ignored),
+        tuple(headings[i] for i in columns) if any(headings) else (),
+    )
+
+
+def _find_table(lines: list[str]) -> tuple[Cells, list[Cells], Iterator[tuple[int, Cells]]]:
+    """A heading or "" for each column, the first whole rows of data, and all with their lines."""
+    for number, line in enumerate(lines, 1):
+        if len(line) > _MOST_CELLS and _cells_at_most(line) > _MOST_CELLS:
             raise InputError(
                 f"line {number} has over {_MOST_CELLS:,} values: give each vector its own line"
             )
-    separator = max(
-        _SEPARATORS, key=lambda each: sum(_numbers_in(cells) for _, cells in _sample(lines, each))
+
+    def lines_from(first: int) -> Iterator[str]:
+        return map(lines.__getitem__, range(first, len(lines)))
+
+    dialect, top = sniff(
+        lines_from, _DIALECTS, _SAMPLE, lambda rows: sum(_numbers_in(_cells(row)) for row in rows)
     )
-    sample = _sample(lines, separator)
+    top = list(filter(_cells, top))
+    sample = list(map(_cells, top))
     start, width = _find_data(sample)
     # A heading may stand over blank cells at the end, as "label" does in a file of test rows.
-    with_blanks = 0 if separator == " " else lines[sample[start][0] - 1].count(separator) + 1
+    with_blanks = len(top[start].cells or ())
     above = [
         _headings(cells[:width] if len(cells) == with_blanks else cells, width)
-        for _, cells in sample[:start]
+        for cells in sample[:start]
     ]
-    headings = max(reversed(above), key=_telling, default=[""] * width)
-    body = [cells for _, cells in sample[start:] if len(cells) == width]
+    return (
+        max(reversed(above), key=_telling, default=[""] * width),
+        [cells for cells in sample[start:] if len(cells) == width],
+        _numbered(dialect.rows(lines_from, top[start].first_line)),
+    )
 
-    wordy = [i for i in range(width) if 2 * _numbers_in([cells[i] for cells in body]) < len(body)]
+
+def _roles(headings: Cells, sample: list[Cells], label: str | None) -> tuple[list[int], int | None]:
+    """The columns of coordinates, and that of the labels. Ids and other words are neither."""
     named = [i for i, heading in enumerate(headings) if heading.lower() in LABEL_NAMES]
     ids = [i for i, heading in enumerate(headings) if _ID_NAME.fullmatch(heading)]
     if any(headings) and not headings[0]:  # the row numbers that pandas and R write
         ids.append(0)
+    by_column = [[cells[i] for cells in sample] for i in range(len(headings))]
+    # Names come first, and a few may be numbers. Elsewhere words among numbers are faults.
     wordy = [
         i
-        for i in wordy
-        if not any(_is_number(cells[i]) for cells in body) or i in (0, *named, *ids)
+        for i, numbers in enumerate(map(_numbers_in, by_column))
+        if 2 * numbers < len(sample) and (i == 0 or not numbers)
     ]
-    likely = named or [i for i in wordy if i not in ids and any(cells[i] for cells in body)]
-    label_column = (
-        column_number(label, headings) if label else likely[0] if len(likely) == 1 else None
-    )
-    others = {*wordy, *named, *ids, label_column}
-    columns = [i for i in range(width) if i not in others]
-
-    reader = _NumberReader(columns, width)
-    rows, labels = [], []
-    for line, cells in islice(_rows(lines, separator), start, None):
-        if any(headings) and cells[0].lower() in _SUMMARIES:
-            raise InputError(f"line {line} looks like a {cells[0]!r} of the others: remove it")
-        rows.append(reader.read(line, cells))
-        if label_column is not None:
-            labels.append(cells[label_column])
-    reader.finish()
-    ignored = [
-        headings[i] or f"column {i + 1}" for i in range(width) if i in others and i != label_column
-    ]
-    return Vectors(
-        np.array(rows),
-        None if label_column is None else np.array(labels),
-        tuple(ignored),
-        tuple(headings[i] for i in columns) if any(headings) else (),
-    )
+    likely = named or [i for i in wordy if i not in ids and any(by_column[i])]
+    chosen = column_number(label, headings) if label else likely[0] if len(likely) == 1 else None
+    others = {*wordy, *named, *ids, chosen}
+    return [i for i in range(len(headings)) if i not in others], chosen
 
 
 def column_number(name: str, headings: list[str]) -> int:
@@ -102,29 +114,23 @@ def column_number(name: str, headings: list[str]) -> int:
 
 
 def _cells_at_most(line: str) -> int:
-    return max(len(line.split(maxsplit=_MOST_CELLS)), *map(line.count, _SEPARATORS[:-1]))
+    return max(len(line.split(maxsplit=_MOST_CELLS)), *map(line.count, SEPARATORS))
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """The rows that are not blank, without blank cells at their ends."""
-    spaced = (" ".join(line.split()) for line in lines) if separator == " " else lines
-    reader = csv.reader(spaced, delimiter=separator, skipinitialspace=separator != " ")
-    try:
-        for row in reader:
-            cells = list(map(str.strip, row))
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None
+def _cells(row: Row) -> Cells:
+    """Without blank ones at the end."""
+    cells = list(map(str.strip, row.cells or ()))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
-def _sample(lines: list[str], separator: str) -> list[Row]:
-    try:
-        return list(islice(_rows(lines, separator), _SAMPLE))
-    except InputError:  # a long line is one overlong cell to the wrong separator
-        return []
+def _numbered(rows: Iterator[Row]) -> Iterator[tuple[int, Cells]]:
+    for row in rows:
+        if row.cells is None:
+            raise InputError(f"line {row.end_line}: a cell is too long, or its quote is not closed")
+        if cells := _cells(row):
+            yield row.end_line, cells
 
 
 def _is_number(cell: str) -> bool:
@@ -135,13 +141,13 @@ def _numbers_in(cells: list[str]) -> int:
     return sum(map(_is_number, cells))
 
 
-def _find_data(sample: list[Row]) -> tuple[int, int]:
+def _find_data(sample: list[Cells]) -> tuple[int, int]:
     """Where the data start, below any titles and headings, and how many cells a row has."""
-    numeric = [cells for _, cells in sample if _numbers_in(cells)]
+    numeric = [cells for cells in sample if _numbers_in(cells)]
     if not numeric:
         raise InputError("it holds no rows of numbers")
     width = median_high(map(len, numeric))
-    for position, (_, cells) in enumerate(sample):
+    for position, cells in enumerate(sample):
         numbers = _numbers_in(cells)
         is_word2vec_size = position == 0 and width > 3 and cells[1:] == [str(width - 1)]
         looks_like_data = numbers and (len(cells) == width or 2 * numbers > len(cells))
@@ -154,12 +160,12 @@ def _find_data(sample: list[Row]) -> tuple[int, int]:
     raise InputError("it holds no rows of numbers")
 
 
-def _counts_columns(cells: list[str], below: list[Row]) -> bool:
+def _counts_columns(cells: list[str], below: list[Cells]) -> bool:
     """Whether a row is the heading 0, 1, 2… that pandas gives to columns without names."""
     numbers = list(filter(_is_number, cells))
     if not below or len(numbers) < 2 or numbers != list(map(str, range(len(numbers)))):
         return False
-    whole_below = all(cell.lstrip("-").isdigit() for _, row in below for cell in row)
+    whole_below = all(cell.lstrip("-").isdigit() for row in below for cell in row)
     return len(numbers) >= 8 or not whole_below or len(numbers) < len(cells)
 
 

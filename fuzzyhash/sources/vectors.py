@@ -6,9 +6,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
@@ -17,7 +18,6 @@ from fuzzyhash.sources.opener import open_file, unpacked
 from fuzzyhash.sources.text import decode, is_text
 
 LONGEST_LINE = 4_000_000  # bytes: over a hundred for each number of the longest vector
-_NUMPY_MARKS = (b"\x93NUMPY", b"PK\x03\x04")
 
 
 def read_vectors(path: str, *, array: str | None = None, label: str | None = None) -> Vectors:
@@ -29,9 +29,16 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
     if label and label.lower().endswith(".npy"):
         return read_vectors(path, array=array)._replace(labels=_read_labels(label))
     with naming(path), open_file(path) as stored, unpacked(stored, path) as file:
-        is_numpy = file.read(6).startswith(_NUMPY_MARKS)
+        top = file.read(len(npy.MAGIC_PREFIX))
         file.seek(0)
-        vectors = _read_numpy(file, array, label) if is_numpy else _read_text(file, label)
+        if top == npy.MAGIC_PREFIX:
+            with _numpy_errors():
+                vectors = _split_off_labels(_as_rows(_read_array(file)), label)
+        elif top.startswith(b"PK\x03\x04"):
+            with _numpy_errors(), zipfile.ZipFile(file) as archive:
+                vectors = _from_archive(archive, array, label)
+        else:
+            vectors = _read_text(file, label)
         if not vectors.rows.size:
             raise InputError("it holds no vectors")
     return vectors
@@ -58,7 +65,7 @@ def split_arrays(path: str) -> tuple[str, str] | None:
 
 def _read_labels(path: str) -> NDArray[Any]:
     with naming(path), open_file(path) as file, _numpy_errors():
-        return np.asarray(np.load(file, allow_pickle=False))
+        return _read_array(file)
 
 
 def _read_text(file: BinaryIO, label: str | None) -> Vectors:
@@ -80,12 +87,13 @@ def _last_line_length(data: bytearray) -> int:
     return len(data) - 1 - max(data.rfind(b"\n", start), data.rfind(b"\r", start), start - 1)
 
 
-def _read_numpy(file: BinaryIO, array: str | None, label: str | None) -> Vectors:
-    with _numpy_errors():
-        loaded = np.load(file, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return _split_off_labels(_as_rows(loaded), label)
-        return _from_archive(loaded, array, label)
+def _read_array(file: IO[bytes]) -> NDArray[Any]:
+    first = npy.read_magic(file) == (1, 0)
+    _, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        raise InputError("it holds Python objects, which are unsafe to load: save plain numbers")
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
 
 
 @contextmanager
@@ -95,17 +103,17 @@ def _numpy_errors() -> Iterator[None]:
     except InputError:
         raise
     except (ValueError, EOFError, TokenError, zipfile.BadZipFile, zlib.error) as error:
-        if "pickle" in str(error):
-            raise InputError(
-                "it holds Python objects, which are unsafe to load: save plain numbers"
-            ) from None
         raise InputError(f"it is damaged or cut short ({error})") from None
 
 
-def _from_archive(archive: Any, array: str | None, label: str | None) -> Vectors:
-    names = list(archive.files)
+def _from_archive(archive: zipfile.ZipFile, array: str | None, label: str | None) -> Vectors:
+    def read(name: str) -> NDArray[Any]:
+        with archive.open(f"{name}.npy") as member:
+            return _read_array(member)
+
+    names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
     if array is None:
-        tables = [name for name in names if name != label and np.ndim(archive[name]) == 2]
+        tables = [name for name in names if name != label and read(name).ndim == 2]
         if not tables:
             raise InputError("it holds no 2-D NumPy array; save a spreadsheet as CSV")
         if len(tables) > 1:
@@ -113,13 +121,13 @@ def _from_archive(archive: Any, array: str | None, label: str | None) -> Vectors
         array = tables[0]
     if array not in names:
         raise InputError(f"it has no array {array!r}, only {', '.join(names)}")
-    rows = _as_rows(np.asarray(archive[array]))
+    rows = _as_rows(read(array))
     if label is None:
         partner = {"y" + array[1:].lower()} if array[0] in "xX" else set()  # X_test has y_test
         label = next((name for name in names if name.lower() in partner | LABEL_NAMES), None)
     if label is None or label not in names:
         return _split_off_labels(rows, label)
-    return Vectors(rows, np.asarray(archive[label]))
+    return Vectors(rows, read(label))
 
 
 def _as_rows(array: NDArray[Any]) -> NDArray[Any]:

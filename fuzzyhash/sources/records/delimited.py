@@ -3,9 +3,10 @@
 import csv
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,28 +20,11 @@ from fuzzyhash.sources.records.dataset import (
 )
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection, column_of, joined, spellings
+from fuzzyhash.sources.tables import SEPARATORS, Dialect, Lines, Row, sniff
 
-SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows that are not empty
-_ROWS_SAMPLED = 100
+_SAMPLE = 100  # rows that show the table's shape
 _LINES_READ_AT_ONCE = 64
-
-
-class Row(NamedTuple):
-    first_line: int  # from 0
-    end_line: int
-    cells: list[str] | None  # None if its quotes do not pair up
-
-
-class Dialect(NamedTuple):
-    separator: str
-    quoted: bool = True  # many programs that write TSV treat a quote as any other character
-
-    def reader(self, lines: Iterable[str]) -> Any:
-        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, strict=True, skipinitialspace=True
-        )
 
 
 class Header(NamedTuple):
@@ -58,7 +42,7 @@ class Delimited(Dataset):
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
         bounds = line_bounds(text)
         separators = sorted(SEPARATORS, key=lambda each: named == "TSV" and each != "\t")
-        header = _find_header(text, bounds, separators, selection)
+        header = _find_header(partial(_lines, text, bounds), separators, selection)
         self._names = header.names
         self._columns = [
             column_of(text.region.path, name, header.names)
@@ -71,7 +55,7 @@ class Delimited(Dataset):
         self._dialect = header.dialect._replace(quoted=self._quoted is not False)
 
         firsts, ends = array("q"), array("q")
-        for row in _rows(text, bounds, self._dialect, header.row.end_line):
+        for row in self._dialect.rows(partial(_lines, text, bounds), header.row.end_line):
             if row.cells != header.names:  # files that were joined repeat it
                 firsts.append(row.first_line)
                 ends.append(row.end_line)
@@ -110,23 +94,9 @@ class Delimited(Dataset):
         return joined(cells[column] if column < len(cells) else "" for column in columns)
 
 
-def _rows(text: Encoded, bounds: Offsets, dialect: Dialect, line: int = 0) -> Iterator[Row]:
-    """The rows that are not empty. A row with broken quotes costs one line, not all that follow."""
-    while line < len(bounds) - 1:
-        origin, reader = line, dialect.reader(_lines(text, bounds[line:]))
-        try:
-            for cells in reader:
-                first, line = line, origin + reader.line_num
-                if any(cell.strip(" \t\xa0\x1a") for cell in cells):
-                    yield Row(first, line, cells)
-        except csv.Error:
-            yield Row(line, line + 1, None)
-            line += 1
-
-
-def _lines(text: Encoded, bounds: Offsets) -> Iterator[str]:
+def _lines(text: Encoded, bounds: Offsets, first: int = 0) -> Iterator[str]:
     # Few at first, since a broken row starts the reading anew.
-    first, count = 0, _LINES_READ_AT_ONCE
+    count = _LINES_READ_AT_ONCE
     while len(some := bounds[first : first + count + 1]) > 1:
         for line in text.region.slices(some[:-1], some[1:]):
             yield line.decode(text.encoding, "replace")
@@ -143,7 +113,9 @@ def _is_quoted(text: Encoded, bounds: Offsets, header: Header, *, promised: bool
         return None
     votes: Counter[bool] = Counter()
     tabs = len(header.names) - 1
-    for first, end, cells in _rows(text, bounds, header.dialect, header.row.end_line):
+    for first, end, cells in header.dialect.rows(
+        partial(_lines, text, bounds), header.row.end_line
+    ):
         if cells is None:
             votes[False] += 1
         elif end - first > 1:
@@ -154,23 +126,28 @@ def _is_quoted(text: Encoded, bounds: Offsets, header: Header, *, promised: bool
     return votes[True] >= votes[False] if votes else None
 
 
-def _find_header(
-    text: Encoded, bounds: Offsets, separators: list[str], selection: Selection
-) -> Header:
+def _find_header(lines: Lines, separators: list[str], selection: Selection) -> Header:
     """The first row that holds the wanted names and is as wide as the rows below it."""
-    best, best_merit = Header(Dialect(separators[0]), Row(0, 0, []), []), (-1, False, False)
-    for dialect in map(Dialect, separators):
-        rows = list(islice(_rows(text, bounds, dialect), _ROWS_SAMPLED))
+
+    def best(rows: list[Row]) -> tuple[tuple[int, bool, bool], Row]:
         widths = list(map(_width, rows))
-        for number, row in enumerate(rows[:HEADER_WITHIN]):
-            names, below = row.cells or [], widths[number + 1 :]
-            filled = sum(bool(name.strip()) for name in names)
-            fits = filled > 1 and 2 * sum(1 < width <= len(names) for width in below) > len(below)
-            found = sum(bool(spellings(name, names)) for name in selection.names)
-            merit = (found, fits, fits and 2 * filled > len(names))  # a title is mostly padding
-            if names and merit > best_merit:
-                best, best_merit = Header(dialect, row, names), merit
-    return best
+        merits = (
+            (_merit(row.cells, widths[number + 1 :], selection), row)
+            for number, row in enumerate(rows[:HEADER_WITHIN])
+            if row.cells
+        )
+        return max(merits, key=itemgetter(0), default=((-1, False, False), Row(0, 0, [])))
+
+    dialect, rows = sniff(lines, map(Dialect, separators), _SAMPLE, lambda rows: best(rows)[0])
+    _, row = best(rows)
+    return Header(dialect, row, row.cells or [])
+
+
+def _merit(names: list[str], below: list[int], selection: Selection) -> tuple[int, bool, bool]:
+    filled = sum(bool(name.strip()) for name in names)
+    fits = filled > 1 and 2 * sum(1 < width <= len(names) for width in below) > len(below)
+    found = sum(bool(spellings(name, names)) for name in selection.names)
+    return found, fits, fits and 2 * filled > len(names)  # a title is mostly padding
 
 
 def _width(row: Row) -> int:

@@ -1,4 +1,4 @@
-"""Bucket keys, and how digests are cut into them.
+"""Bucket keys: their layout, the base of what makes them, and those of MinHash bands.
 
 A key is a number below 2⁶³: its table (a band, a tree, a block of bits) in the top 11 bits, and its
 bucket within the table in the low 52. So all tables share one sorted sequence, each in one stretch.

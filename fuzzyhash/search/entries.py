@@ -1,39 +1,19 @@
 """Where an index keeps its entries, and the settings that a file holds it to."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from fuzzyhash.buckets.keys import KeyMaker
-from fuzzyhash.digests.digest import Digest
 from fuzzyhash.errors import IncompatibleError, OptionError
-from fuzzyhash.matches import Match
 from fuzzyhash.search.file import FORMAT, FileEntries
 from fuzzyhash.search.hits import Limit
 from fuzzyhash.search.key_plans import choose_keys, planned_keys
 from fuzzyhash.search.memory import MemoryEntries
-from fuzzyhash.search.packer import PackedRows, Packer
+from fuzzyhash.search.packer import Packer
 from fuzzyhash.storage.database import Database
 
-
-class Entries(Protocol):
-    """Digests by id. A new id takes a vacant row if there is one, and a known id keeps its row."""
-
-    batch_size: int
-
-    def __len__(self) -> int: ...
-    def add(self, id: Any, item: object) -> None: ...
-    def add_batch(self, batch: PackedRows, stamps: Sequence[bytes] = ...) -> None: ...
-    def remove(self, ids: list[Any]) -> list[Any]: ...
-    def get(self, id: Any) -> Digest | None: ...
-    def query(self, item: object, limit: Limit) -> list[Match]: ...
-    def query_batch(
-        self, batch: PackedRows, limit: Limit, threads: int | None
-    ) -> list[list[Match]]: ...
-    def all_ids(self) -> list[Any]: ...
-    def stamps(self) -> dict[Any, bytes]: ...
-    def snapshot(self) -> PackedRows: ...
-    def close(self) -> None: ...
+# Digests by id. A new id takes a vacant row if there is one, and a known id keeps its row.
+Entries = MemoryEntries | FileEntries
 
 
 class GivenSettings(NamedTuple):

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from fuzzyhash.digests.tlsh import Tlsh as Tlsh
     from fuzzyhash.digests.tlsh import tlsh as tlsh
     from fuzzyhash.duplicates.api import dedupe as dedupe
+    from fuzzyhash.duplicates.api import dedupe_files as dedupe_files
+    from fuzzyhash.duplicates.api import dedupe_vectors as dedupe_vectors
     from fuzzyhash.duplicates.api import pairs as pairs
     from fuzzyhash.duplicates.results import Group as Group
     from fuzzyhash.duplicates.results import Result as Result
@@ -63,7 +65,7 @@ _EXPORTS = {
     "digests.ssdeep": ["Ssdeep", "ssdeep"],
     "digests.stream": ["hasher"],
     "digests.tlsh": ["Tlsh", "tlsh"],
-    "duplicates.api": ["dedupe", "pairs"],
+    "duplicates.api": ["dedupe", "dedupe_files", "dedupe_vectors", "pairs"],
     "duplicates.results": ["Group", "Result"],
     "errors": [
         "FuzzyHashError",

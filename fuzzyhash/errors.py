@@ -1,5 +1,6 @@
 """The errors that fuzzyhash raises, and the checks that many options share."""
 
+from collections.abc import Mapping
 from operator import index
 from typing import Any
 
@@ -64,3 +65,19 @@ def share(name: str, value: Any) -> float:
     if hasattr(value, "__float__") and 0 < value <= 1:
         return float(value)
     raise OptionError(f"{name} must be above 0 and at most 1, such as 0.8, not {value!r}")
+
+
+def refuse_options(other: str, **options: object) -> None:
+    """Raise OptionError if any of `options` is given, since none goes with `other`."""
+    for name, value in options.items():
+        if value is not None:
+            raise OptionError(f"{name} cannot be used with {other}")
+
+
+def divide_options(function: str, options: Mapping[str, Any], *groups: Any) -> list[Any]:
+    """Share out the keywords of a public function among the TypedDicts in `groups`."""
+    names = [group.__optional_keys__ for group in groups]
+    for name in options:
+        if not any(name in each for each in names):
+            raise InputTypeError(f"{function}() got an unexpected keyword argument {name!r}")
+    return [{name: value for name, value in options.items() if name in each} for each in names]

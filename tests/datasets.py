@@ -5,8 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fuzzyhash.cli.inputs import open_corpus
-from fuzzyhash.sources.walk import walk
+from fuzzyhash.sources.inputs import Sources
 from fuzzyhash.sources.writers.output import write_records
 
 
@@ -18,7 +17,7 @@ def save(files):
 
 def opened(files, *fields, **options):
     save(files)
-    return open_corpus(walk(files).files, fields=fields, **options)[0]
+    return Sources(files, field=fields, **options).open().new
 
 
 def texts_of(corpus):

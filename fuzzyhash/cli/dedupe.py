@@ -1,14 +1,21 @@
 """`fuzzyhash dedupe`: its options, and what is printed and returned."""
 
 import os
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
-from fuzzyhash.cli.inputs import VECTOR_SUFFIXES, record_options
-from fuzzyhash.cli.options import format_option, method_option, threads_option, walk_options
-from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH
-from fuzzyhash.duplicates.settings import KEEP_RULES
+from fuzzyhash.cli.options import (
+    format_option,
+    method_option,
+    record_options,
+    threads_option,
+    walk_options,
+)
+from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, counted, note, progress_bar
+from fuzzyhash.duplicates.keep import KEEP_RULES
+from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 
 
 @click.command("dedupe")
@@ -81,14 +88,15 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
     if not options["paths"][0].lower().endswith(VECTOR_SUFFIXES):
         # Only vectors need BLAS, whose threads would spin for a while once NumPy is imported.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from fuzzyhash.cli.dedupe_run import Request, run
     from fuzzyhash.cli.findings import print_findings, print_summary
+    from fuzzyhash.duplicates.api import scan_files
 
-    request = Request(
-        **{name: options.pop(name) for name in Request._fields[:-1]}, matching=options
-    )
-    with run(request) as findings:
-        if _prints_results(request.output):
+    with ExitStack() as run:
+        with progress_bar() as progress:
+            findings = run.enter_context(scan_files(**options, progress=progress, tell=note))
+        if findings.written is not None:
+            note(f"wrote {counted(findings.written, 'record')} to {options['output']}")
+        if _prints_results(options["output"]):
             print_findings(findings, output_format)
         print_summary(findings)
     if any(each.failed for each in findings.skipped):

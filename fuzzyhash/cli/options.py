@@ -61,3 +61,17 @@ walk_options = together(
     ),
     click.option("--hidden", is_flag=True, help="Also read hidden files and folders."),
 )
+
+record_options = together(
+    click.option(
+        "--field",
+        multiple=True,
+        metavar="NAME",
+        help="Compare the records of JSONL, JSON, CSV, TSV or Parquet files by this field. "
+        "May be repeated.",
+    ),
+    click.option(
+        "--id-field", metavar="NAME", help="Name records by this field.  [default: FILE:LINE]"
+    ),
+    click.option("--lines", is_flag=True, help="Compare the lines of the files."),
+)

@@ -1,36 +1,41 @@
-"""`dedupe` and `pairs`, for documents that are in memory."""
+"""The library's functions. Each names its sources, and leaves the rest to `find_duplicates`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal, TypedDict, Unpack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar, Unpack
 
-from xxhash import xxh3_128_hexdigest
+from numpy.typing import ArrayLike
 
-from fuzzyhash.duplicates.execution.job import Executor
-from fuzzyhash.duplicates.execution.resources import Resources
-from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.results import Result, as_pairs, as_result, in_pair_order
-from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.errors import InputTypeError, OptionError
-from fuzzyhash.features.shingle import BINARY_TYPES, refusal
+from fuzzyhash.duplicates.execution.resources import Limits, Resources
+from fuzzyhash.duplicates.findings import Findings
+from fuzzyhash.duplicates.keep import checked_rule
+from fuzzyhash.duplicates.matchers.choice import Matching, choose_matcher
+from fuzzyhash.duplicates.results import Result, as_pairs, as_result
+from fuzzyhash.duplicates.run import Settings, find_duplicates
+from fuzzyhash.duplicates.writers import Writers, Writing
+from fuzzyhash.errors import OptionError, divide_options
 from fuzzyhash.matches import Pair
-from fuzzyhash.sources.corpus import MemoryCorpus
+from fuzzyhash.sources.corpus import VectorCorpus
+from fuzzyhash.sources.inputs import (
+    Documents,
+    Inputs,
+    Paths,
+    Reading,
+    Sources,
+    Unit,
+    documents_in_memory,
+)
 
-Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
+T = TypeVar("T")
 
 
-class Matching(TypedDict, total=False):
-    """What counts as a match. docs/dedupe.md describes each option."""
+class Options(Matching, Limits, total=False):
+    pass
 
-    method: str
-    threshold: float | None
-    max_distance: int | None
-    shingle: str | None
-    containment: bool
-    ignore_common: float | None
-    bands: int | None
-    rows: int | None
+
+class FileOptions(Matching, Reading, Writing, Limits, total=False):
+    pass
 
 
 def dedupe(
@@ -38,11 +43,7 @@ def dedupe(
     *,
     keep: Literal["longest", "first"] = "longest",
     against: Documents = (),
-    threads: int | None = None,
-    memory: int | str | None = None,
-    work_dir: str | os.PathLike[str] | None = None,
-    executor: Executor | None = None,
-    **matching: Unpack[Matching],
+    **options: Unpack[Options],
 ) -> Result:
     """Group near-duplicates around the documents to keep.
 
@@ -50,71 +51,91 @@ def dedupe(
     are the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing
     in `against` is ever a duplicate. docs/scale.md describes `memory`, `work_dir` and `executor`.
     """
-    if keep not in ("longest", "first"):
-        raise OptionError(f"keep must be longest or first for documents in memory, not {keep!r}")
-    settings = Settings.checked(keep=keep, **matching)
-    corpus, references = _corpus(documents, against)
-    identify = partial(_identify, corpus, references)
-    with Resources(settings, identify, threads, memory, work_dir, executor) as resources:
-        edges, survey = find_duplicates(resources.job(corpus), corpus, references=references)
-        return as_result(edges, survey, corpus.ids, references)
+    matching, limits = divide_options("dedupe", options, Matching, Limits)
+    settings = _settings("records", matching, keep, pairs=False)
+    return _run(documents_in_memory(documents, against), settings, limits, as_result)
 
 
-def pairs(
-    documents: Documents,
-    *,
-    threads: int | None = None,
-    memory: int | str | None = None,
-    work_dir: str | os.PathLike[str] | None = None,
-    executor: Executor | None = None,
-    **matching: Unpack[Matching],
-) -> list[Pair]:
+def pairs(documents: Documents, **options: Unpack[Options]) -> list[Pair]:
     """Every pair that meets the threshold, with `a` before `b` in the input.
 
     With `containment`, `a` is the one that stands inside `b`.
     """
-    settings = Settings.checked(keep="first", pairs=True, **matching)
-    corpus, _ = _corpus(documents, ())
-    identify = partial(_identify, corpus, 0)
-    with Resources(settings, identify, threads, memory, work_dir, executor) as resources:
-        edges, _ = find_duplicates(resources.job(corpus), corpus)
-    return as_pairs(in_pair_order(edges, directed=settings.containment), corpus.ids)
+    matching, limits = divide_options("pairs", options, Matching, Limits)
+    settings = _settings("records", matching, "first", pairs=True)
+    return _run(documents_in_memory(documents), settings, limits, as_pairs)
 
 
-def _identify(corpus: MemoryCorpus, references: int) -> tuple[str, str]:
-    """Documents in memory have no name but their content."""
-    content = xxh3_128_hexdigest(corpus.read(range(len(corpus.sizes))).fingerprints, references)
-    return content, content
+def dedupe_vectors(
+    vectors: ArrayLike,
+    threshold: float = 0.95,
+    *,
+    against: ArrayLike | None = None,
+    pairs: bool = False,
+    report: str | os.PathLike[str] | None = None,
+    **options: Unpack[Limits],
+) -> Result:
+    """Group the rows whose cosine similarity to an earlier kept row meets the threshold.
+
+    Ids are row numbers. With `pairs`, the result lists every matching pair in place of groups.
+    """
+    from fuzzyhash.vectors.space import as_numbers
+
+    [limits] = divide_options("dedupe_vectors", options, Limits)
+    settings = _settings("vectors", {"threshold": threshold}, "first", pairs)
+    references = None if against is None else VectorCorpus(as_numbers(against))
+    writers = Writers("vectors", pairs, report=report)
+    inputs = Inputs("vectors", VectorCorpus(as_numbers(vectors)), references)
+    return _run(inputs, settings, limits, lambda findings: as_result(writers.write(findings)))
 
 
-def _corpus(documents: Documents, against: Documents) -> tuple[MemoryCorpus, int]:
-    ids, items = _ids_and_items(documents)
-    reference_ids, references = _ids_and_items(against)
-    if references:
-        ids, items = [*reference_ids, *ids], references + items
-    return MemoryCorpus(ids, items), len(references)
+def dedupe_files(
+    paths: Paths, *, keep: str = "longest", pairs: bool = False, **options: Unpack[FileOptions]
+) -> Result:
+    """Do what `fuzzyhash dedupe` does, to the files, records or vectors under `paths`.
+
+    The keywords are the command's options: `field="text", output="clean.jsonl"` cleans a data set.
+    """
+    with scan_files(paths, keep=keep, pairs=pairs, **options) as findings:
+        return as_result(findings)
 
 
-def _ids_and_items(documents: Any) -> tuple[Sequence[Any], list[Any]]:
-    if isinstance(documents, (str, *BINARY_TYPES)):
-        raise InputTypeError(
-            f"expected a list or a mapping of documents, not one {type(documents).__name__}; "
-            "for the files of a folder, run `fuzzyhash dedupe FOLDER`"
-        )
-    if hasattr(documents, "columns"):  # iterating over a data frame gives its column names
-        raise InputTypeError("expected documents, not a table: pass one column, as in df['text']")
-    if not isinstance(documents, Iterable):
-        raise refusal(documents, "a list or a mapping of documents")
-    ids: Sequence[Any]
-    if isinstance(documents, Mapping):
-        ids, items = list(documents), list(documents.values())
-    else:
-        items = documents if type(documents) is list else list(documents)
-        ids = range(len(items))
-    types = set(map(type, items))
-    if wrong := {each for each in types if not issubclass(each, (str, *BINARY_TYPES))}:
-        position = next(i for i, item in enumerate(items) if type(item) in wrong)
-        raise refusal(items[position], f"str or bytes as document {ids[position]!r}")
-    if memoryview in types:  # its length may count something other than bytes
-        items = [bytes(item) if isinstance(item, memoryview) else item for item in items]
-    return ids, items
+@contextmanager
+def scan_files(
+    paths: Paths, *, keep: str = "longest", pairs: bool = False, **options: Unpack[FileOptions]
+) -> Iterator[Findings]:
+    """`dedupe_files`, for a caller that prints millions of matches without holding them all.
+
+    What the run has spilled is kept until the block ends, so that printing too can be resumed.
+    """
+    matching, reading, writing, limits = divide_options(
+        "dedupe_files", options, Matching, Reading, Writing, Limits
+    )
+    sources = Sources(paths, **reading)
+    settings = _settings(sources.unit, matching, keep, pairs)
+    writers = Writers(sources.unit, pairs, **writing)
+    writers.spare(sources)
+    if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, writers.output):
+        raise OptionError("--scheduler needs files that the workers can reach, not -")
+    with Resources(_state(settings), sources.identity, **limits) as resources:
+        raw, room = not settings.matcher.reads_text, resources.memory // 8
+        inputs = sources.open(raw=raw, memory=room, scanner=resources.scanner)
+        writers.check(sources, inputs)
+        job = resources.job(inputs.corpus, settings.matcher.sketch_size)
+        findings = find_duplicates(job, inputs, settings)
+        findings.settings["against"] = sources.against
+        yield writers.write(findings)
+
+
+def _settings(unit: Unit, matching: Matching, keep: str, pairs: bool) -> Settings:
+    return Settings(choose_matcher(unit, matching), checked_rule(keep, unit), pairs)
+
+
+def _state(settings: Settings) -> dict[str, Any]:
+    return {**settings.describe(), "pairs": settings.pairs}
+
+
+def _run(inputs: Inputs, settings: Settings, limits: Limits, collect: Callable[[Findings], T]) -> T:
+    with Resources(_state(settings), inputs.identity, **limits) as resources:
+        job = resources.job(inputs.corpus, settings.matcher.sketch_size)
+        return collect(find_duplicates(job, inputs, settings))

@@ -1,51 +1,102 @@
-"""A run's edges as the entries of its report, made a block at a time: there may be millions."""
+"""What a run found: its edges, and their entries in a report, made a block at a time."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, repeat
 from operator import itemgetter
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.pipeline import Outcome
-from fuzzyhash.duplicates.results import in_group_order, in_pair_order, unmatched_notes
+from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.stages.sketches import Sketches
 from fuzzyhash.edges import Edges
-from fuzzyhash.notes import Note
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report, note_entry
-from fuzzyhash.sources.corpus import Corpus, ids_at
+from fuzzyhash.sources.corpus import ids_at
+from fuzzyhash.sources.inputs import Inputs
 
 BLOCK = 1 << 16
-SCORED_DIRECTLY = ("minhash", "cosine")  # the others measure a distance between digests
 
 
 @dataclass
 class Findings:
-    kind: Literal["files", "records", "vectors"]
-    settings: dict[str, Any]
-    edges: Edges  # in the order in which they are to be told
+    """It reads ids and fingerprints as they are asked for, and so lasts only as long as its run."""
+
+    job: Job
+    inputs: Inputs
+    sketches: Sketches
+    edges: Edges
+    matcher: Matcher
     paired: bool
-    documents: int  # that were compared, references aside
-    references: int  # the positions below this
-    sizes: NDArray[np.int64]
-    name: Callable[[NDArray[Any]], list[Any]]
-    identify: Callable[[NDArray[Any]], NDArray[np.uint64]]  # fingerprints, as two words each
-    skipped: list[Note] = field(default_factory=list)
-    warnings: list[Note] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
+    settings: dict[str, Any]
+    written: int | None = None  # records, if an output was asked for
+
+    def __post_init__(self) -> None:
+        self.kind, self.sizes = self.inputs.unit, self.inputs.corpus.sizes
+        self.references = self.inputs.references
+        edges = self.edges
+        if not self.paired:
+            self.edges = edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
+            return
+        if not self.matcher.directed:  # a pair's `a` is its `document`, and the earlier input
+            ends = edges.document, edges.match
+            edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))
+        self.edges = edges.take(np.lexsort((edges.match, edges.document)))
+
+    def name(self, positions: NDArray[Any]) -> list[Any]:
+        corpus = self.inputs.corpus
+        if self.inputs.ids_are_read and len(positions):
+            return self.job.call(Subset(corpus, positions).ids)
+        return ids_at(corpus.ids, positions.tolist())
 
     @cached_property
-    def _fingerprints(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-        return self.identify(self.edges.document), self.identify(self.edges.match)
+    def _fingerprints(self) -> list[NDArray[np.uint64]]:
+        return [self.sketches.fingerprints(end) for end in (self.edges.document, self.edges.match)]
 
     @cached_property
     def exact(self) -> NDArray[np.bool_]:
         return np.asarray(np.equal(*self._fingerprints).all(axis=1))
+
+    @cached_property
+    def _open_notes(self) -> list[Note]:
+        """The notes by position, less those that a match settles: a document without a digest has
+        a copy, or one in a guessed encoding matches a file of other bytes."""
+        notes = list(self.sketches.notes())
+        positions = np.array([note.id for note in notes], np.uint32)
+        ends = np.stack([self.edges.document, self.edges.match])
+        matched = np.isin(positions, ends, kind="table")
+        confirmed = np.isin(positions, ends[:, ~self.exact], kind="table")
+        return [
+            note
+            for note, found, sure in zip(notes, matched, confirmed, strict=True)
+            if not (sure if note.code == Code.GUESSED_ENCODING else found and not note.is_warning)
+        ]
+
+    @cached_property
+    def _notes(self) -> list[Note]:
+        ids = self.name(np.array([note.id for note in self._open_notes], np.int64))
+        named = (Note(id, *note[1:]) for id, note in zip(ids, self._open_notes, strict=True))
+        return [*self.inputs.notes, *self.inputs.corpus.changed(), *named]
+
+    @property
+    def skipped(self) -> list[Note]:
+        return [note for note in self._notes if not note.is_warning]
+
+    @property
+    def warnings(self) -> list[Note]:
+        return [note for note in self._notes if note.is_warning]
+
+    @property
+    def documents(self) -> int:
+        """How many were compared, references aside."""
+        new = (note for note in self._open_notes if note.id >= self.references)
+        return len(self.sizes) - self.references - sum(not note.is_warning for note in new)
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         """For each edge: its document, its match, and how alike they are."""
@@ -58,7 +109,7 @@ class Findings:
                 "exact": self.exact[block].tolist(),
                 "estimated": edges.estimated.tolist(),
             }
-            if self.settings["method"] not in SCORED_DIRECTLY:
+            if self.matcher.has_distance:
                 measures["distance"] = edges.distance.astype(int).tolist()
             yield from zip(
                 self._described(edges.document, self._fingerprints[0][block]),
@@ -101,7 +152,7 @@ class Findings:
             "documents": self.documents,
             "skipped": list(map(note_entry, self.skipped)),
             "warnings": list(map(note_entry, self.warnings)),
-            "links": self.links,
+            "links": self.inputs.links,
         }
 
     def report(self) -> Report:
@@ -111,36 +162,3 @@ class Findings:
         else:
             report["groups"] = list(self.groups())
         return report
-
-
-def findings_of(kind: Any, job: Job, corpus: Corpus, references: int, outcome: Outcome) -> Findings:
-    settings, (edges, survey) = job.settings, outcome
-
-    def name(positions: NDArray[Any]) -> list[Any]:
-        if kind == "records" and len(positions):  # an id may be a field of its record
-            return job.call(Subset(corpus, positions).ids)
-        return ids_at(corpus.ids, positions.tolist())
-
-    notes = unmatched_notes(survey, edges)
-    ids = name(np.array([note.id for note in notes], np.int64))
-    skipped, warnings, documents = corpus.changed(), [], len(corpus.sizes) - references
-    for id, note in zip(ids, notes, strict=True):
-        if note.is_warning:
-            warnings.append(note._replace(id=id))
-        else:
-            skipped.append(note._replace(id=id))
-            documents -= note.id >= references
-    directed = settings.containment
-    return Findings(
-        kind=kind,
-        settings=settings.describe(),
-        edges=in_pair_order(edges, directed=directed) if settings.pairs else in_group_order(edges),
-        paired=settings.pairs,
-        documents=documents,
-        references=references,
-        sizes=corpus.sizes,
-        name=name,
-        identify=survey.fingerprints,
-        skipped=skipped,
-        warnings=warnings,
-    )

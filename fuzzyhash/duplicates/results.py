@@ -1,18 +1,15 @@
-"""What `dedupe` and `pairs` return: edges between positions, told in the user's ids."""
+"""What the library returns: a run's findings, told in the user's ids."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.duplicates.stages.sketches import Sketches
-from fuzzyhash.edges import Edges
+from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.matches import Match, Pair
-from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.corpus import ids_at
+from fuzzyhash.notes import Note
 
 
 class Group(NamedTuple):
@@ -24,87 +21,54 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
+    """The groups that a run found, and what it keeps."""
+
     groups: list[Group]  # in the input order of their keepers
     kept: list[Any]  # every id that is not a duplicate, in input order
     repeats: list[Group]  # those of `groups` whose keeper is an id of `against`
     exact: frozenset[Any]  # duplicates whose content is identical to their keeper's
     estimated: frozenset[Any]  # duplicates so large that their score comes from a sample
-    skipped: list[Note]  # inputs with nothing to compare; they are kept
+    skipped: list[Note]  # inputs with nothing to compare, or that cannot be read; they are kept
+    warnings: list[Note]
+    pairs: list[Pair]  # if those were asked for; there are then no groups
+    mask: NDArray[np.bool_] = field(compare=False)  # for each input, whether it is kept
 
     def __repr__(self) -> str:
+        if self.pairs:
+            return f"<Result: {len(self.pairs)} pairs>"
         duplicates = sum(len(group.duplicates) for group in self.groups)
         return (
             f"<Result: {len(self.groups)} groups, {duplicates} duplicates, {len(self.kept)} kept>"
         )
 
 
-def in_group_order(edges: Edges) -> Edges:
-    return edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
-
-
-def group_spans(edges: Edges) -> Iterator[tuple[int, int]]:
-    """Where each group starts and stops in edges that are in group order."""
-    starts = np.flatnonzero(np.diff(edges.match.astype(np.int64), prepend=-1))
-    return pairwise([*starts.tolist(), len(edges.match)])
-
-
-def in_pair_order(edges: Edges, *, directed: bool) -> Edges:
-    """Sorted, with `document` as a pair's `a`: the earlier input, unless pairs are `directed`."""
-    if not directed:
-        ends = edges.document, edges.match
-        edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))
-    return edges.take(np.lexsort((edges.match, edges.document)))
-
-
-def kept_mask(edges: Edges, total: int) -> NDArray[np.bool_]:
-    kept = np.ones(total, bool)
-    kept[edges.document] = False
-    return kept
-
-
-def unmatched_notes(survey: Sketches, edges: Edges) -> list[Note]:
-    """The survey's notes, less those that a match settles: a document without a digest has a copy,
-    or one in a guessed encoding matches a file of other bytes."""
-    notes = list(survey.notes())
-    positions = np.array([note.id for note in notes], np.uint32)
-    ends = np.stack([edges.document, edges.match])
-    ends = ends[:, np.isin(ends, positions, kind="table").any(axis=0)]
-    matched = np.isin(positions, ends, kind="table")
-    confirmed = np.isin(positions, ends[:, ~survey.are_copies(*ends)], kind="table")
-    return [
-        note
-        for note, found, sure in zip(notes, matched, confirmed, strict=True)
-        if not (sure if note.code == Code.GUESSED_ENCODING else found and not note.is_warning)
-    ]
-
-
-def as_result(edges: Edges, survey: Sketches, ids: Sequence[Any], references: int) -> Result:
-    edges = in_group_order(edges)
-    matches = list(map(Match, _named(edges.document, ids), edges.similarity.tolist()))
-    if edges.distance.any():
+def as_result(findings: Findings) -> Result:
+    rows = slice(0 if findings.paired else None)
+    edges, name, references = findings.edges.take(rows), findings.name, findings.references
+    matches = list(map(Match, name(edges.document), edges.similarity.tolist()))
+    if findings.matcher.has_distance:
         matches = list(map(Match.at_distance, matches, edges.distance.tolist()))
-    keepers = edges.match.tolist()
-    groups = [Group(ids[keepers[start]], matches[start:stop]) for start, stop in group_spans(edges)]
-    kept = kept_mask(edges, len(ids))
-    kept[:references] = False
-    exact = survey.are_copies(edges.document, edges.match)
+    starts = np.flatnonzero(np.diff(edges.match.astype(np.int64), prepend=-1))
+    keepers, spans = edges.match[starts], pairwise([*starts.tolist(), len(matches)])
+    groups = [Group(id, matches[a:b]) for id, (a, b) in zip(name(keepers), spans, strict=True)]
+    mask = np.ones(len(findings.sizes) - references, bool)
+    mask[edges.document - references] = False
     return Result(
-        groups,
-        _named(np.flatnonzero(kept), ids),
-        groups[: len({keeper for keeper in keepers if keeper < references})],
-        frozenset(_named(edges.document[exact], ids)),
-        frozenset(_named(edges.document[edges.estimated], ids)),
-        [note._replace(id=ids[note.id]) for note in unmatched_notes(survey, edges)],
+        groups=groups,
+        kept=name(np.flatnonzero(mask) + references),
+        repeats=groups[: np.count_nonzero(keepers < references)],
+        exact=frozenset(matches[row].id for row in np.flatnonzero(findings.exact[rows]).tolist()),
+        estimated=frozenset(matches[row].id for row in np.flatnonzero(edges.estimated).tolist()),
+        skipped=findings.skipped,
+        warnings=findings.warnings,
+        pairs=as_pairs(findings) if findings.paired else [],
+        mask=mask,
     )
 
 
-def as_pairs(edges: Edges, ids: Sequence[Any]) -> list[Pair]:
-    ends = _named(edges.document, ids), _named(edges.match, ids)
-    pairs = map(Pair, *ends, edges.similarity.tolist())
-    if edges.distance.any():
+def as_pairs(findings: Findings) -> list[Pair]:
+    edges, name = findings.edges, findings.name
+    pairs = map(Pair, name(edges.document), name(edges.match), edges.similarity.tolist())
+    if findings.matcher.has_distance:
         pairs = map(Pair.at_distance, pairs, edges.distance.tolist())
     return list(pairs)
-
-
-def _named(positions: NDArray[Any], ids: Sequence[Any]) -> list[Any]:
-    return ids_at(ids, positions.tolist())

@@ -1,19 +1,88 @@
-"""Write the files that a run was asked for."""
+"""The files that a run was asked to write. Each is checked before the work starts."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+import os
+from copy import copy
+from functools import partial
+from typing import Any, NamedTuple, TypedDict
 
 from fuzzyhash.duplicates.findings import Findings
+from fuzzyhash.errors import OptionError
 from fuzzyhash.features.shingle import Content
-from fuzzyhash.reports.page import write_page
+from fuzzyhash.sources.files import read_document
+from fuzzyhash.sources.inputs import Inputs, Path, Sources, Unit
 
 
-def write_findings(findings: Findings, text_at: Callable[[int], Content], path: str) -> None:
+class Writing(TypedDict, total=False):
+    output: Path | None  # for the records that are kept
+    report: Path | None  # for the page
+
+
+class Writers:
+    def __init__(
+        self, unit: Unit, pairs: bool, output: Path | None = None, report: Path | None = None
+    ) -> None:
+        self.output = None if output is None else os.fspath(output)
+        self.report = None if report is None else os.fspath(report)
+        self._named: list[str] = []
+        if output is not None and unit != "records":
+            raise OptionError(
+                "--output writes records, chosen by --field or --lines; not files or vectors"
+            )
+        if output is not None and pairs:
+            raise OptionError("--output cannot be used with --pairs, which chooses no keepers")
+        if output and report and os.path.realpath(output) == os.path.realpath(report):
+            raise OptionError("--output and --report name the same file")
+        if self.report is not None:
+            from fuzzyhash.reports.page import without_earlier_page
+
+            self._without_page = partial(without_earlier_page, self.report)
+            self._without_page([])
+
+    def spare(self, sources: Sources) -> None:
+        """The page of an earlier run is no input."""
+        if self.report is not None:
+            sources.leave_out(self._without_page)
+
+    def check(self, sources: Sources, inputs: Inputs) -> None:
+        if self.output is not None:
+            from fuzzyhash.sources.writers.output import check_output
+
+            self._named, records = sources.paths, _records(inputs)
+            references = [file.path for file in sources.reference_files]
+            check_output(records, self.output, references, self._named)
+
+    def write(self, findings: Findings) -> Findings:
+        if self.output is not None:
+            from fuzzyhash.sources.writers.output import write_records
+
+            target = self.output if self.output == "-" else os.path.abspath(self.output)
+            dropped = findings.edges.document - findings.references
+            write = partial(write_records, _records(findings.inputs), dropped, target, self._named)
+            findings.written = findings.job.call(write)
+        if self.report is not None:
+            _write_page(findings, self.report)
+        return findings
+
+
+def _records(inputs: Inputs) -> Any:
+    return inputs.new  # a RecordCorpus, whose module a run over files does not load
+
+
+def _write_page(findings: Findings, path: str) -> None:
+    from fuzzyhash.reports.page import write_page
+
     def located(positions: Any) -> list[_Located]:
         return list(map(_Located, findings.name(positions), positions.tolist()))
 
-    write_page(replace(findings, name=located).report(), lambda id: text_at(id.position), path)
+    def text_of(document: _Located) -> Content:
+        if findings.inputs.unit == "files" and not findings.matcher.reads_text:
+            return read_document(str(document.id)).content
+        content: Content = findings.inputs.corpus.contents([document.position])[0]
+        return content
+
+    view: Any = copy(findings)
+    view.name = located
+    write_page(view.report(), text_of, path)
 
 
 class _Located(NamedTuple):

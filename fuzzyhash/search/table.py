@@ -7,7 +7,6 @@ measure then refuses, and the store starts afresh once they outnumber the rows.
 Any number of threads may search after `prepare`. A change needs the table to itself.
 """
 
-# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
 from cython.cimports.fuzzyhash.buckets.keys import MAX_KEYS, KeyMaker
@@ -152,23 +151,6 @@ class DigestTable:
                 )
                 _begin(hits, self, row)
                 hits.scan(cython.address(run))
-                row += 1
-        return hits
-
-    def admit(self, source: DigestTable, rows: object, limit: Limit) -> Hits:
-        """Search for each of a range of the source's rows, and add those that find nothing."""
-        if source is self or source.scheme.width != self.scheme.width:
-            raise ValueError("the source must be another table of the same scheme")
-        hits: Hits = Hits(self.scheme, limit)
-        found: Found = Found()
-        row: cython.Py_ssize_t = max(rows.start, 0)
-        stop: cython.Py_ssize_t = min(rows.stop, source.count)
-        with cython.nogil:
-            while row < stop:
-                _begin(hits, source, row)
-                self.search(hits, found, self.count)
-                if hits.count == hits.start:
-                    self.put(self.count, hits.tag, hits.sought)
                 row += 1
         return hits
 

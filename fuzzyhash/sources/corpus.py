@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
+from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content, as_bytes
 from fuzzyhash.notes import Code, Note, unreadable
 from fuzzyhash.sources.failures import CHANGED
@@ -76,6 +77,28 @@ class MemoryCorpus:
 
     def portable(self, positions: Sequence[int]) -> Corpus:
         return MemoryCorpus(range(len(positions)), [self._items[at] for at in positions])
+
+
+class VectorCorpus:
+    def __init__(self, rows: NDArray[Any], ids: Sequence[object] | None = None) -> None:
+        if rows.ndim != 2:
+            raise InputError(f"vectors must be rows of a 2-D array, not of the shape {rows.shape}")
+        self.ids = range(len(rows)) if ids is None else ids
+        self.sizes = np.full(len(rows), rows[:1].nbytes, np.int64)
+        self._rows = rows
+
+    def read(self, positions: Sequence[int]) -> Batch:
+        rows = self.contents(positions)
+        return Batch(rows, b"".join(map(xxh3_128_digest, rows)), {})
+
+    def contents(self, positions: Sequence[int]) -> Any:
+        return self._rows.take(positions, axis=0)
+
+    def changed(self) -> list[Note]:
+        return []
+
+    def portable(self, positions: Sequence[int]) -> Corpus:
+        return VectorCorpus(self.contents(positions))
 
 
 def fingerprint(content: object) -> bytes:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from fuzzyhash.errors import InputError
 from fuzzyhash.notes import Code, Note, unreadable
 
+VECTOR_SUFFIXES = (".npy", ".npz")
 STANDARD_INPUT = "-"
 # A folder that holds a file of this name is a quarantine, and is never walked into.
 QUARANTINE_JOURNAL = "fuzzyhash-journal.jsonl"

@@ -5,10 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzzyhash.duplicates.execution.resources import Resources
-from fuzzyhash.duplicates.pipeline import find_duplicates
-from fuzzyhash.duplicates.results import as_result
-from fuzzyhash.duplicates.settings import Settings
+import fuzzyhash as fh
 from fuzzyhash.sources import reader, workers
 from fuzzyhash.sources.corpus import ChainedCorpus, FileCorpus, MemoryCorpus
 from fuzzyhash.sources.walk import walk
@@ -86,16 +83,16 @@ def test_a_worker_that_crashes_or_swells_is_replaced(call):
 
 
 def test_files_that_changed_to_the_same_content_do_not_match(tmp_path, essay):
-    class ChangingCorpus(FileCorpus):
-        def contents(self, positions):
-            for path in self.ids:
-                Path(path).write_text("both hold this now")
-            return super().contents(positions)
+    def change(stage, done, total):
+        if stage == "checking" and not done:
+            for path in tmp_path.iterdir():
+                path.write_text("both hold this now")
 
     for name in "ab":
         (tmp_path / name).write_text(essay + name, encoding="utf-8")
-    corpus = ChangingCorpus(walk([tmp_path]).files, memory=0)
-    with Resources(Settings.checked(), threads=1, identify=None) as resources:
-        edges, survey = find_duplicates(resources.job(corpus), corpus)
-        assert as_result(edges, survey, corpus.ids, 0).groups == []
-    assert [corpus.ids.index(each.id) for each in corpus.changed()] == [0, 1]
+    result = fh.dedupe_files(tmp_path, progress=change, memory=8, work_dir=tmp_path.parent)
+    assert result.groups == []
+    assert [(Path(each.id).name, each.code) for each in result.skipped] == [
+        ("a", "changed"),
+        ("b", "changed"),
+    ]

@@ -10,11 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzzyhash.cli.inputs import open_corpus
 from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.corpus import MemoryCorpus
+from fuzzyhash.sources.inputs import Sources
 from fuzzyhash.sources.records import json_spans
-from fuzzyhash.sources.walk import walk
 from fuzzyhash.sources.writers.output import check_output, write_records
 from tests.datasets import kept_output, opened
 
@@ -162,7 +161,7 @@ def test_lines_of_several_files():
 def test_shards_become_one_file(reviews, suffix, save):
     shards = {f"a.{suffix}": save(reviews[:3]), "README": "Hello", f"b.{suffix}": save(reviews[3:])}
     corpus = opened(shards, "text")
-    assert [each.id for each in corpus.left_out] == ["README"]
+    assert [each.id for each in corpus.notes] == ["README"]
     output = kept_output(corpus, [2, 4]).decode().replace("},\n{", "}, {")
     assert output == save([reviews[at] for at in (0, 1, 3, 5)])
 
@@ -171,14 +170,13 @@ def test_parquet(reviews):
     arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     rows = [{**row, "meta": {"n": at}, "raw": b"oak"} for at, row in enumerate(reviews)]
     parquet.write_table(arrow.Table.from_pylist(rows), "a.parquet", row_group_size=4)
-    files = walk(["a.parquet"]).files
-    corpus, _ = open_corpus(files, fields=["TEXT", "raw"], id_field="meta.n")
+    corpus = Sources("a.parquet", field=["TEXT", "raw"], id_field="meta.n").open().new
     assert read(corpus).contents == [row["text"] + "\noak" for row in rows]
     assert list(corpus.ids) == list(range(6))
     assert write_records(corpus, [1, 4], "b.parquet") == 4
     assert parquet.read_table("b.parquet").to_pylist() == [rows[at] for at in (0, 2, 3, 5)]
     with pytest.raises(OptionError, match="'id', 'product', 'text', 'meta', 'raw'"):
-        open_corpus(files)
+        Sources("a.parquet").open()
     with pytest.raises(InputError, match="cannot be read as Parquet"):
         opened({"c.parquet": kept_output(corpus, [])[:-50]}, "text")
 
@@ -238,7 +236,7 @@ def test_a_data_set_that_changes_gives_no_text_and_no_output(reviews):
 
 def test_a_real_data_set(outside):
     path = outside("data/reuters21578.jsonl.xz")
-    corpus, _ = open_corpus(walk([path]).files, fields=["text"])
+    corpus = Sources(path, field="text").open().new
     originals = lzma.decompress(path.read_bytes()).splitlines(keepends=True)
     assert read(corpus).contents == [json.loads(line)["text"] for line in originals]
     assert kept_output(corpus, range(0, len(originals), 2)) == b"".join(originals[1::2])

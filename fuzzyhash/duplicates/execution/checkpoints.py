@@ -1,6 +1,6 @@
 """Where the stages leave their results: named sets of arrays, in memory or in a folder.
 
-A result appears whole or not at all, so work that finds its result on the checkpoints is done.
+A result appears whole or not at all, so work that finds its checkpoint is done.
 """
 
 from collections.abc import Collection, Mapping

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
-from fuzzyhash.duplicates.settings import Settings
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.progress import Progress
 
@@ -28,7 +27,7 @@ class Executor(Protocol):
 
 
 class Task(NamedTuple):
-    name: str  # of its result on the checkpoints
+    name: str  # of its checkpoint
     size: int  # for progress
     function: Callable[..., Arrays]
     arguments: tuple[Any, ...]
@@ -36,16 +35,17 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    settings: Settings
     checkpoints: Checkpoints
-    threads: int
+    cores: int  # threads that the run may use
+    threads: int  # tasks that fit in memory at a time
     executor: Executor | None
     task_memory: int  # bytes that one task may fill
     part_size: int  # bytes of content in one task
     progress: Progress
+    tell: Callable[[str], None]  # a remark for the person who waits
 
     def run(self, stage: str, total: int, tasks: Iterable[Task]) -> list[str]:
-        """Put the result of each task on the checkpoints, unless it is there. Returns their names."""
+        """Run each task that has no checkpoint yet, and return the names of all their results."""
         names, done = [], 0
         self.progress(stage, done, total)
         for name, size in self._finish(tasks):

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from fuzzyhash.duplicates.execution.checkpoints import Checkpoints, MemoryCheckpoints
 from fuzzyhash.duplicates.execution.job import DOCUMENT_OVERHEAD, Executor, Job
 from fuzzyhash.duplicates.execution.memory import memory_budget
-from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.duplicates.sketch import sketch_size
 from fuzzyhash.parallel import thread_count
 from fuzzyhash.progress import Progress, no_progress
 from fuzzyhash.sources.corpus import Corpus
@@ -22,49 +20,64 @@ if TYPE_CHECKING:
 SMALLEST_PART, LARGEST_PART = 1 << 20, 1 << 22
 # Bytes that a run needs wherever its results lie: once, for each document, and for each thread.
 BASE_MEMORY, DOCUMENT_MEMORY, THREAD_MEMORY = 60 << 20, 48, 64 << 20
-SURVEY_MEMORY = 32  # bytes of a document's survey, its sketch aside
+SKETCH_MEMORY = 32  # bytes of a document's sketch, beside what its matcher adds
 
 Identify = Callable[[], tuple[str, str]]  # which inputs these are, and what state they are in
 
 
+class Limits(TypedDict, total=False):
+    """How a run is carried out. None of this changes its result; docs/scale.md describes it."""
+
+    threads: int | None
+    memory: int | str | None
+    work_dir: str | os.PathLike[str] | None
+    executor: Executor | None
+    scheduler: str | None
+    progress: Progress
+    tell: Callable[[str], None]
+
+
 class Resources(ExitStack):
-    """Leaving the block without an error removes whatever the run has spilled."""
+    """Leaving the block without an error removes whatever the run has spilled.
+
+    A killed run is resumed if it had the same `settings`, and `identify` says the same.
+    """
 
     def __init__(
         self,
-        settings: Settings,
+        settings: dict[str, Any],
         identify: Identify,
         threads: int | None = None,
         memory: int | str | None = None,
         work_dir: str | os.PathLike[str] | None = None,
         executor: Executor | None = None,
+        scheduler: str | None = None,
+        progress: Progress = no_progress,
         tell: Callable[[str], None] = lambda message: None,
     ) -> None:
         super().__init__()
         self.threads = thread_count(threads)
         self.memory = memory_budget(memory)
         self.executor = executor
-        self._settings, self._identify = settings, identify
-        self._work_dir, self._tell = work_dir, tell
+        self._settings, self._identify, self._work_dir = settings, identify, work_dir
+        self._progress, self._tell = progress, tell
+        if scheduler is not None:
+            from fuzzyhash.duplicates.execution.cluster import dask_executor
+
+            self.executor = self.enter_context(dask_executor(scheduler, tell))
 
     @cached_property
     def folder(self) -> Path:
         from fuzzyhash.duplicates.execution.workspace import default_work_dir, workspace
 
         name, state = self._identify()
-        settings = {**self._settings.describe(), "pairs": self._settings.pairs}
-        place = workspace(self._work_dir or default_work_dir(), name, state, settings)
+        place = workspace(self._work_dir or default_work_dir(), name, state, self._settings)
         folder, found = self.enter_context(place)
         if found == "same run":
             self._tell(f"resuming the unfinished run in {folder.parent}")
         elif found != "nothing":
             self._tell(f"starting afresh: the unfinished run in {folder.parent} had {found}")
         return folder
-
-    def connect(self, scheduler: str) -> None:
-        from fuzzyhash.duplicates.execution.cluster import dask_executor
-
-        self.executor = self.enter_context(dask_executor(scheduler, self._tell))
 
     def scanner(self) -> "Scanner":
         from fuzzyhash.sources.records.scanner import Scanner
@@ -78,15 +91,16 @@ class Resources(ExitStack):
 
         return FolderCheckpoints(self.folder)
 
-    def job(self, corpus: Corpus, progress: Progress = no_progress) -> Job:
+    def job(self, corpus: Corpus, sketch_size: int) -> Job:
+        """`sketch_size` is the bytes that the run keeps of each document."""
         count = len(corpus.sizes)
         spare = self.memory - BASE_MEMORY - DOCUMENT_MEMORY * count
-        survey = count * (SURVEY_MEMORY + sketch_size(self._settings))
-        spills = self._work_dir is not None or self.executor is not None or 2 * survey > spare
+        sketches = count * (SKETCH_MEMORY + sketch_size)
+        spills = self._work_dir is not None or self.executor is not None or 2 * sketches > spare
         if spare < THREAD_MEMORY:
             least = (self.memory - spare + THREAD_MEMORY) / 1e6
             self._tell(f"these inputs need about {least:,.0f} MB of memory even when spilled")
-        spare = max(spare - (0 if spills else survey), THREAD_MEMORY)
+        spare = max(spare - (0 if spills else sketches), THREAD_MEMORY)
 
         work = int(corpus.sizes.sum()) + DOCUMENT_OVERHEAD * count
         part_size = min(max(work // 64, SMALLEST_PART), LARGEST_PART)
@@ -94,6 +108,5 @@ class Resources(ExitStack):
         checkpoints = self._folder_checkpoints() if spills else MemoryCheckpoints()
         # Half, since freed memory does not all go back to the system.
         task_memory = spare // threads // 2
-        return Job(
-            self._settings, checkpoints, threads, self.executor, task_memory, part_size, progress
-        )
+        limits = self.threads, threads, self.executor, task_memory, part_size
+        return Job(checkpoints, *limits, self._progress, self._tell)

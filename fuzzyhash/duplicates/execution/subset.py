@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.features.shingle import Content
 from fuzzyhash.sources.corpus import Batch, Corpus, ids_at
 
 
@@ -36,12 +35,14 @@ class Subset:
         return ids_at(self._corpus.ids, self._listed())
 
     def read(self, rows: slice = slice(None)) -> Batch:
-        """For consecutive positions. The batch's dictionaries are keyed by its own rows."""
+        """For consecutive positions. The batch's notes are keyed by its own rows."""
         positions = self._listed(rows)
         batch = self._corpus.read(positions)
         return batch._replace(notes={at - positions[0]: note for at, note in batch.notes.items()})
 
-    def contents(self, rows: list[int]) -> list[Content]:
+    def contents(self, rows: list[int] | None = None) -> list[Any]:
+        if rows is None:
+            return self._corpus.contents(self._listed())
         if isinstance(self._positions, range):
             return self._corpus.contents([self._positions[row] for row in rows])
         return self._corpus.contents(np.take(self._positions, rows).tolist())

@@ -19,18 +19,19 @@ class Copies(NamedTuple):
     original: NDArray[np.uint32]
 
 
-def find_copies(job: Job, survey: Sketches, order: KeepOrder, usable: NDArray[np.bool_]) -> Copies:
-    stores = shared_buckets(job, "finding copies", survey, ["identity_high"], usable)
+def find_copies(
+    job: Job, sketches: Sketches, order: KeepOrder, usable: NDArray[np.bool_], apart: int
+) -> Copies:
+    """The documents before the position `apart` are no copies of those after it."""
+    stores = shared_buckets(job, "finding copies", sketches, ["identity_high"], usable)
     positions = np.concatenate([store.ids for store in stores])
-    kinds = list(survey.fingerprints(positions).T)
-    if job.settings.pairs:  # references are not compared, so one cannot stand in for a new document
-        kinds.append((positions < order.references).astype(np.uint64))
+    identity = [*sketches.fingerprints(positions).T, (positions < apart).astype(np.uint64)]
     by_order = order.argsort(positions)
-    by_kind = by_order[np.lexsort([kind[by_order] for kind in kinds])]
-    positions = positions[by_kind]
+    by_identity = by_order[np.lexsort([word[by_order] for word in identity])]
+    positions = positions[by_identity]
 
     is_copy = np.zeros(len(positions), bool)
-    is_copy[1:] = np.all([np.diff(kind[by_kind]) == 0 for kind in kinds], axis=0)
+    is_copy[1:] = np.all([np.diff(word[by_identity]) == 0 for word in identity], axis=0)
     originals = positions[~is_copy][np.cumsum(~is_copy) - 1]
     by_original = np.argsort(originals[is_copy], kind="stable")
     return Copies(positions[is_copy][by_original], originals[is_copy][by_original])

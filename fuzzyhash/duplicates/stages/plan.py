@@ -1,83 +1,84 @@
 """Divide the documents that share buckets into parts that can be checked independently.
 
 Whether a document is kept depends only on the documents that buckets connect it to, so a part is a
-run of whole connected components. Oversized buckets are not listed: their members are marked as a
-crowd, and get keys from the prefix filter instead.
+run of whole connected components. Oversized buckets are not listed: their members are only
+marked, and the matcher's check has to find their candidates. With no keys, all are so marked.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.buckets.sorted import SortedStore, join_components
 from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.matchers.base import Matcher, Part
 from fuzzyhash.duplicates.stages.order import KeepOrder
+from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
+from fuzzyhash.duplicates.stages.sketches import Sketches
 
 LARGEST_BUCKET = 32
-
-
-class Part(NamedTuple):
-    """Documents by component, and in keep order within each. All but `buckets` are per document."""
-
-    positions: NDArray[np.uint32]
-    sizes: NDArray[np.int64]
-    protected: NDArray[np.bool_]
-    components: NDArray[np.uint32]
-    crowds: NDArray[np.uint64]  # a bit for each oversized bucket that it is in; bits are shared
-    offsets: NDArray[np.int64]  # document i is in buckets[offsets[i]:offsets[i + 1]]
-    buckets: NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
 class Plan:
     whole: Part
+    runs: list[range]  # of its rows
 
-    def parts(self, job: Job) -> Iterator[Part]:
-        whole = self.whole
-        for run in job.cut(whole.sizes, allowed=np.flatnonzero(np.diff(whole.components)) + 1):
-            rows = slice(run.start, run.stop)
-            offsets = whole.offsets[run.start : run.stop + 1]
-            yield Part(
-                whole.positions[rows],
-                whole.sizes[rows],
-                whole.protected[rows],
-                whole.components[rows],
-                whole.crowds[rows],
-                offsets - offsets[0],
-                whole.buckets[offsets[0] : offsets[-1]],
-            )
+    def parts(self) -> Iterator[Part]:
+        columns: list[Any]
+        *columns, offsets, buckets, sketch = self.whole
+        for run in self.runs:
+            rows, bounds = slice(run.start, run.stop), offsets[run.start : run.stop + 1]
+            own = bounds - bounds[0], buckets[bounds[0] : bounds[-1]]
+            arrays = {name: array[rows] for name, array in sketch.items()}
+            yield Part._make([*(column[rows] for column in columns), *own, arrays])
 
 
-def plan_from_bands(stores: Iterable[SortedStore], order: KeepOrder, sizes: NDArray[Any]) -> Plan:
-    components = np.arange(len(sizes), dtype=np.uint32)
-    crowds = np.zeros(len(sizes), np.uint64)
-    involved = np.zeros(len(sizes), bool)
+def plan_parts(
+    job: Job, matcher: Matcher, sketches: Sketches, order: KeepOrder, eligible: NDArray[np.bool_]
+) -> Plan:
+    total, keys = len(eligible), matcher.key_arrays
     listed = _ListedBuckets()
+    if keys:
+        stores = shared_buckets(job, "finding candidates", sketches, keys, eligible)
+        for name in sketches.names:
+            job.checkpoints.release(name, keys)
+        involved, components, oversized = _connect(stores, listed, total)
+    else:
+        involved, components = eligible, np.zeros(total, np.uint32)
+        oversized = np.ones(total, np.uint64)
+    positions = np.flatnonzero(involved).astype(np.uint32)
+    positions = positions[order.argsort(positions, components[positions])]
+    whole = Part(
+        positions,
+        order.inputs.corpus.sizes[positions],
+        positions < order.inputs.references,
+        components[positions],
+        oversized[positions],
+        *listed.of(positions, total),
+        {name: sketches.at(name, positions) for name in matcher.checked_arrays},
+    )
+    return Plan(whole, job.cut(whole.sizes, allowed=np.flatnonzero(np.diff(whole.components)) + 1))
+
+
+def _connect(
+    stores: Iterable[SortedStore], listed: "_ListedBuckets", total: int
+) -> tuple[NDArray[np.bool_], NDArray[np.uint32], NDArray[np.uint64]]:
+    """For each document: whether it shares a bucket, its component, and its oversized buckets."""
+    involved, oversized = np.zeros(total, bool), np.zeros(total, np.uint64)
+    components = np.arange(total, dtype=np.uint32)
     for store in stores:
         join_components(components, store.offsets, store.ids)
         involved[store.ids] = True
         counts = np.diff(store.offsets)
-        oversized = counts > LARGEST_BUCKET
-        bits = np.uint64(1) << store.keys[oversized] % 64
-        crowds[store.ids[np.repeat(oversized, counts)]] |= np.repeat(bits, counts[oversized])
-        listed.add(store, counts, ~oversized)
-
-    positions = np.flatnonzero(involved).astype(np.uint32)
-    positions = positions[order.argsort(positions, components[positions])]
-    described = sizes[positions], positions < order.references, components[positions]
-    return Plan(Part(positions, *described, crowds[positions], *listed.of(positions, len(sizes))))
-
-
-def plan_one_crowd(positions: NDArray[Any], order: KeepOrder, sizes: NDArray[Any]) -> Plan:
-    """For containment: bands cannot find a small set in a large one, and prefixes can."""
-    positions = positions[order.argsort(positions)].astype(np.uint32)
-    count = len(positions)
-    described = sizes[positions], positions < order.references, np.zeros(count, np.uint32)
-    no_buckets = np.zeros(count + 1, np.int64), np.empty(0, np.uint32)
-    return Plan(Part(positions, *described, np.ones(count, np.uint64), *no_buckets))
+        large = counts > LARGEST_BUCKET
+        bits = np.uint64(1) << store.keys[large] % 64
+        oversized[store.ids[np.repeat(large, counts)]] |= np.repeat(bits, counts[large])
+        listed.add(store, counts, ~large)
+    return involved, components, oversized
 
 
 class _ListedBuckets:

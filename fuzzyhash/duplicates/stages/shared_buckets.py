@@ -15,7 +15,7 @@ LAYOUT = ("keys", "offsets", "ids")
 
 
 def shared_buckets(
-    job: Job, stage: str, survey: Sketches, columns: Sequence[str], eligible: NDArray[np.bool_]
+    job: Job, stage: str, sketches: Sketches, columns: Sequence[str], eligible: NDArray[np.bool_]
 ) -> Iterator[SortedStore]:
     """Do the work now, and give the stores one at a time. Their ids are positions.
 
@@ -25,7 +25,10 @@ def shared_buckets(
     packed = np.packbits(eligible)
     tasks = (
         Task(
-            f"{column}-{share}-of-{shares}", 1, sort_share, (survey, column, packed, share, shares)
+            f"{column}-{share}-of-{shares}",
+            1,
+            sort_share,
+            (sketches, column, packed, share, shares),
         )
         for column in columns
         for share in range(shares)
@@ -40,11 +43,11 @@ def _take(job: Job, name: str) -> SortedStore:
 
 
 def sort_share(
-    survey: Sketches, column: str, packed: NDArray[np.uint8], share: int, shares: int
+    sketches: Sketches, column: str, packed: NDArray[np.uint8], share: int, shares: int
 ) -> Arrays:
     eligible = np.unpackbits(packed).view(bool)
     keys, ids = [], []
-    for start, block in survey.blocks(column):
+    for start, block in sketches.blocks(column):
         wanted = eligible[start : start + len(block)]
         rows = np.flatnonzero(
             wanted if shares == 1 else wanted & ((block & 0xFFFFFF) * shares >> 24 == share)

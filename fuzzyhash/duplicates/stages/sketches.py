@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.settings import Settings
-from fuzzyhash.duplicates.sketch import sketch_all
+from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, Corpus
@@ -27,7 +26,7 @@ MOST_STEPS = 16
 class Sketches:
     """The stage's results, a set of arrays for each part. Each array has a value per document:
 
-    length                          of the content
+    length                          of the content, if the keep rule needs it
     usable                          whether there is anything to compare
     identity_high, identity_low     the fingerprint
 
@@ -37,6 +36,7 @@ class Sketches:
     checkpoints: Checkpoints
     names: list[str]
     parts: list[range]
+    arrays: list[str]  # the names of those of the matcher
 
     def blocks(self, array: str) -> Iterator[tuple[int, NDArray[Any]]]:
         """The values of all documents, a block at a time, each with its first position."""
@@ -61,16 +61,13 @@ class Sketches:
         """A row of two words for each position."""
         return np.column_stack([self.at(f"identity_{half}", positions) for half in ("high", "low")])
 
-    def are_copies(self, these: NDArray[Any], those: NDArray[Any]) -> NDArray[np.bool_]:
-        return np.asarray((self.fingerprints(these) == self.fingerprints(those)).all(axis=1))
-
     def notes(self) -> Iterator[Note]:
         for name, part in zip(self.names, self.parts, strict=True):
             for row, (reason, code) in json.loads(self.checkpoints.get(name, "notes").tobytes()):
                 yield Note(part[row], reason, Code(code))
 
 
-def survey(job: Job, corpus: Corpus, ignored: bytes) -> Sketches:
+def sketch_corpus(job: Job, corpus: Corpus, matcher: Matcher, *, measures_length: bool) -> Sketches:
     # A task reads a step at a time. Every later stage opens every result, so those should be few.
     steps = job.cut(corpus.sizes) or [range(0)]
     count = min(max(len(steps) // 64, 1), MOST_STEPS)
@@ -78,20 +75,23 @@ def survey(job: Job, corpus: Corpus, ignored: bytes) -> Sketches:
     parts = [range(run[0].start, run[-1].stop) for run in runs]
     tasks = (
         Task(
-            f"survey-{part.start}-{part.stop}",
+            f"sketch-{part.start}-{part.stop}",
             len(part),
-            survey_part,
-            (Subset(corpus, part), list(map(len, run)), job.settings, ignored),
+            _sketch_part,
+            (Subset(corpus, part), list(map(len, run)), matcher, measures_length),
         )
         for part, run in zip(parts, runs, strict=True)
     )
-    return Sketches(job.checkpoints, job.run("reading", len(corpus.sizes), tasks), parts)
+    names = job.run("reading", len(corpus.sizes), tasks)
+    return Sketches(job.checkpoints, names, parts, list(matcher.sketch([]).arrays))
 
 
-def survey_part(subset: Subset, steps: list[int], settings: Settings, ignored: bytes) -> Arrays:
+def _sketch_part(
+    subset: Subset, steps: list[int], matcher: Matcher, measures_length: bool
+) -> Arrays:
     found, notes = [], []
     for start, stop in pairwise(accumulate(steps, initial=0)):
-        arrays, noted = _survey_step(subset, start, stop, settings, ignored)
+        arrays, noted = _sketch_step(subset, start, stop, matcher, measures_length)
         found.append(arrays)
         notes += [(start + row, note) for row, note in sorted(noted.items())]
     return {
@@ -100,40 +100,35 @@ def survey_part(subset: Subset, steps: list[int], settings: Settings, ignored: b
     }
 
 
-def _survey_step(
-    subset: Subset, start: int, stop: int, settings: Settings, ignored: bytes
+def _sketch_step(
+    subset: Subset, start: int, stop: int, matcher: Matcher, measures_length: bool
 ) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
     batch = subset.read(slice(start, stop))
-    sketch = sketch_all(batch.contents, settings, ignored)
-    lengths = np.fromiter(map(len, batch.contents), np.int64, stop - start)
-    if Chunked in map(type, batch.contents):
-        for row, content in enumerate(batch.contents):
-            if isinstance(content, Chunked):
-                lengths[row] = max(subset.size(start + row), LARGE)
-    if settings.keep == "longest":
-        _discount_windows_copies(lengths, batch)
+    sketch = matcher.sketch(batch.contents)
     usable = np.ones(stop - start, bool)
-    usable[sketch.blank] = False
-
-    blank = "empty, or nothing but common shingles" if ignored else "empty or blank"
+    usable[[note.id for note in sketch.notes if note.code == Code.BLANK]] = False
     notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
-    notes |= {row: (reason, Code.NO_DIGEST) for row, reason in sketch.undigested.items()}
-    notes |= dict.fromkeys(sketch.blank, (blank, Code.BLANK))
+    notes |= {note.id: note[1:] for note in sketch.notes}
     notes |= {row: note[1:] for row, note in batch.notes.items() if note.failed}
     identities = np.frombuffer(batch.fingerprints, ">u8").astype(np.uint64)
     return {
         **sketch.arrays,
-        "length": lengths,
+        **({"length": _lengths(batch, subset, start)} if measures_length else {}),
         "usable": usable,
         "identity_high": identities[::2],
         "identity_low": identities[1::2],
     }, notes
 
 
-def _discount_windows_copies(lengths: NDArray[np.int64], batch: Batch) -> None:
+def _lengths(batch: Batch, subset: Subset, start: int) -> NDArray[np.int64]:
     """CRLF is one line end. A legacy encoding may have lost characters, so it loses a tie."""
+    lengths = np.fromiter(map(len, batch.contents), np.int64, len(batch.contents))
     for row, content in enumerate(batch.contents):
-        if type(content) is str and "\r" in content:
-            lengths[row] -= content.count("\r\n")
+        if type(content) is str:
+            if "\r" in content:
+                lengths[row] -= content.count("\r\n")
+        elif isinstance(content, Chunked):
+            lengths[row] = max(subset.size(start + row), LARGE)
     for row, note in batch.notes.items():
         lengths[row] -= note.code == Code.GUESSED_ENCODING
+    return lengths

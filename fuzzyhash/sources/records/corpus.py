@@ -71,7 +71,7 @@ def _rows(positions: Sequence[int]) -> Offsets:
 
 
 class RecordCorpus(ChainedCorpus):
-    """The records of `paths`, in order. `left_out` lists the files that are no data sets.
+    """The records of `paths`, in order. `notes` name the files that are no data sets.
 
     A file that is named as a data set must be one, or its records would be missing from the output.
     Reading raises InputError once a file has changed, since its offsets then mean nothing.
@@ -81,7 +81,7 @@ class RecordCorpus(ChainedCorpus):
         self, paths: Iterable[str], selection: Selection, scanner: Scanner | None = None
     ) -> None:
         self.datasets: list[Dataset] = []
-        self.left_out: list[Note] = []
+        self.notes: list[Note] = []
         paths, refusals = list(paths), []
         self.paths = [path if path == STANDARD_INPUT else os.path.abspath(path) for path in paths]
         scans = (scanner or Scanner()).start(paths, selection)
@@ -93,10 +93,10 @@ class RecordCorpus(ChainedCorpus):
                 if format_named(path) or isinstance(error, OSError):
                     raise
                 refusals.append(error)
-                self.left_out.append(Note(path, f"no records were read: {error}", Code.NO_RECORDS))
+                self.notes.append(Note(path, f"no records were read: {error}", Code.NO_RECORDS))
         if refusals and not self.datasets:
             raise refusals[0]
-        self.warnings = [
+        self.notes += [
             Note(each.path, warning, Code.GUESSED_ENCODING)
             for each in self.datasets
             if (warning := warning_about(each.text.encoding))

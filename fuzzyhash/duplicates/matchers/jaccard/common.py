@@ -14,23 +14,24 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.settings import Settings
+from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.features.sets import SetMaker
 from fuzzyhash.sources.corpus import Corpus
 
 MOST_COUNTERS = 1 << 22
 
 
-def most_occurrences(share: float, documents: int) -> int:
-    """In how many documents a shingle may stand and not be common."""
-    return int(share * documents + 1e-9)
-
-
-def common_shingles(job: Job, corpus: Corpus) -> bytes:
-    """Their packed hashes; none if the settings do not ask to ignore any."""
-    if job.settings.ignore_common is None or not len(corpus.sizes):
+def common_shingles(job: Job, corpus: Corpus, shingling: Shingling, share: float) -> bytes:
+    """Their packed hashes."""
+    count = len(corpus.sizes)
+    if not count:
         return b""
-    limit = most_occurrences(job.settings.ignore_common, len(corpus.sizes))
+    limit = int(share * count + 1e-9)  # the documents in which a shingle may stand
+    if limit < 2 <= count:
+        job.tell(
+            f"--ignore-common {share:g} leaves out all that any two of these {count} documents "
+            "share, so only exact copies can match: raise it"
+        )
     counters = min(MOST_COUNTERS, int(corpus.sizes.sum()) + 1)
     # Few and large parts, since each result may be as large as the counters.
     parts = job.cut(corpus.sizes, scale=16)
@@ -41,7 +42,7 @@ def common_shingles(job: Job, corpus: Corpus) -> bytes:
                 f"{count.__name__}-{part.start}-{part.stop}",
                 len(part),
                 count,
-                (Subset(corpus, part), job.settings, *arguments),
+                (Subset(corpus, part), shingling, *arguments),
             )
             for part in parts
         )
@@ -62,27 +63,27 @@ def common_shingles(job: Job, corpus: Corpus) -> bytes:
     return hashes[counts > limit].tobytes()
 
 
-def count_roughly(subset: Subset, settings: Settings, counters: int) -> Arrays:
+def count_roughly(subset: Subset, shingling: Shingling, counters: int) -> Arrays:
     counts = np.zeros(counters, np.uint32)
-    for hashes in _sets(subset, settings):
+    for hashes in _sets(subset, shingling):
         np.add.at(counts, (hashes % counters).view(np.int64), np.uint32(1))
     return {"counts": counts.astype(np.min_scalar_type(counts.max()))}
 
 
 def count_exactly(
-    subset: Subset, settings: Settings, counters: int, suspects: NDArray[np.uint8]
+    subset: Subset, shingling: Shingling, counters: int, suspects: NDArray[np.uint8]
 ) -> Arrays:
     suspected = np.unpackbits(suspects).view(bool)
-    kept = [hashes[suspected[hashes % counters]] for hashes in _sets(subset, settings)]
+    kept = [hashes[suspected[hashes % counters]] for hashes in _sets(subset, shingling)]
     hashes, counts = np.unique(np.concatenate(kept), return_counts=True)
     return {"hashes": hashes, "counts": counts}
 
 
-def _sets(subset: Subset, settings: Settings) -> Iterator[NDArray[np.uint64]]:
+def _sets(subset: Subset, shingling: Shingling) -> Iterator[NDArray[np.uint64]]:
     """The sets of a few documents at a time, one after another."""
     maker = SetMaker()
     step = max(1, len(subset) // 32)
     for start in range(0, len(subset), step):
         contents = subset.read(slice(start, start + step)).contents
-        sets = (maker.packed(content, settings.shingle_for(content)) for content in contents)
+        sets = (maker.packed(content, shingling.of(content)) for content in contents)
         yield np.frombuffer(b"".join(sets), np.uint64)

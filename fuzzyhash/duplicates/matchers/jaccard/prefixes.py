@@ -32,7 +32,7 @@ HUGE = cython.declare(cython.int, 3)
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
-def push(keys: cython.pointer[Keys], key: uint64_t) -> cython.int:
+def push(keys: cython.pointer[KeyList], key: uint64_t) -> cython.int:
     if keys.count == keys.room:
         room: cython.Py_ssize_t = 2 * keys.room + 256
         keys.keys = cython.cast(cython.pointer[uint64_t], resized(keys.keys, 8 * room))
@@ -53,11 +53,11 @@ def _prefix_length(size: int64_t, shared_share: cython.double) -> int64_t:
 @cython.cclass
 class PrefixFilter:
     def __init__(
-        self, cache: SetCache, crowd: int64_t[::1], threshold: float, containment: bool
+        self, cache: SetCache, filtered: int64_t[::1], threshold: float, containment: bool
     ) -> None:
-        """Count the shingles of the documents in `crowd`."""
+        """Count the shingles of the documents that are `filtered`."""
         self.cache, self.threshold, self.containment = cache, threshold, containment
-        size = int(np.asarray(cache.sizes)[crowd].sum())
+        size = int(np.asarray(cache.sizes)[filtered].sum())
         counters = 1 << max(10, min(size // 4, cache.budget // 4).bit_length() - 1)
         self.frequencies = np.zeros(counters, np.uint16)
         self.mask = counters - 1
@@ -66,8 +66,8 @@ class PrefixFilter:
         with cython.nogil:
             for level in range(LEVELS):
                 if level == 0 or self.depths >> level & 1:
-                    for i in range(len(crowd)):
-                        self.count(crowd[i], level)
+                    for i in range(len(filtered)):
+                        self.count(filtered[i], level)
 
     def __dealloc__(self):
         free(self.ranked.keys)
@@ -109,8 +109,8 @@ class PrefixFilter:
         self,
         document: cython.Py_ssize_t,
         salt: uint64_t,
-        seek: cython.pointer[Keys],
-        post: cython.pointer[Keys],
+        seek: cython.pointer[KeyList],
+        post: cython.pointer[KeyList],
     ) -> cython.int:
         """Add the buckets in which `document` looks for others, and those in which others find it.
 

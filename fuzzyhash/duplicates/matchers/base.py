@@ -1,0 +1,101 @@
+"""What a matcher supplies: keys that bring candidates together, and a check that scores them.
+
+Reading, exact copies, keep order, references, spilling and results are the same for every matcher.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
+from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.edges import Edges
+from fuzzyhash.notes import Note
+from fuzzyhash.sources.corpus import Corpus
+
+
+class Sketch(NamedTuple):
+    """What a matcher keeps of some documents.
+
+    Each array has a value per document. One named "precedence" overrules the keep rule: documents
+    with more of it come first. A note's id is a row. A BLANK row matches nothing, and one with
+    NO_DIGEST only its exact copies.
+    """
+
+    arrays: Arrays
+    notes: list[Note]
+
+
+class Part(NamedTuple):
+    """Documents that can be checked apart from all others, in keep order within each component.
+
+    All but `buckets` have a value per document.
+    """
+
+    positions: NDArray[np.uint32]
+    sizes: NDArray[np.int64]
+    protected: NDArray[np.bool_]
+    components: NDArray[np.uint32]
+    oversized: NDArray[np.uint64]  # a bit for each oversized bucket that it is in; bits are shared
+    offsets: NDArray[np.int64]  # document i is in buckets[offsets[i]:offsets[i + 1]]
+    buckets: NDArray[np.uint32]
+    sketch: Arrays  # the arrays that the matcher's check asks for
+
+
+class Budget(NamedTuple):
+    """What the check of one part may use."""
+
+    memory: int
+    threads: int
+    advance: Callable[[int], None] | None  # is told how many documents are done
+
+
+class Matcher(ABC):
+    @property
+    def reads_text(self) -> bool:
+        """If not, a file is its bytes on disk."""
+        return True
+
+    @property
+    def directed(self) -> bool:
+        """Whether a's score against b may differ from b's against a."""
+        return False
+
+    @property
+    def has_distance(self) -> bool:
+        """Whether its edges have a distance, in a unit of its own."""
+        return False
+
+    @property
+    def key_arrays(self) -> Sequence[str]:
+        """Those of a sketch that hold bucket keys. With none, all documents make one part."""
+        return ()
+
+    @property
+    def checked_arrays(self) -> Sequence[str]:
+        """Those of a sketch that `check` works on. With none, it reads the documents again."""
+        return ()
+
+    @property
+    @abstractmethod
+    def sketch_size(self) -> int:
+        """The bytes that `sketch` keeps of each document."""
+
+    @abstractmethod
+    def describe(self) -> Mapping[str, Any]:
+        """Every setting that affects the result, as a report lists them."""
+
+    def fitted(self, job: Job, corpus: Corpus) -> Self:
+        """For a matcher that must see the whole corpus before it can sketch any of it."""
+        return self
+
+    @abstractmethod
+    def sketch(self, contents: Sequence[Any]) -> Sketch: ...
+
+    @abstractmethod
+    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+        """An edge from each duplicate to its keeper, or for every pair, between rows of `part`."""

@@ -1,0 +1,47 @@
+"""The one place that chooses a matcher, from the user's options and from what the documents are."""
+
+from typing import Any, TypedDict
+
+from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.matchers.shingling import Shingling
+from fuzzyhash.sources.inputs import Unit
+
+
+class Matching(TypedDict, total=False):
+    """What counts as a match. docs/dedupe.md describes each option."""
+
+    method: str | None
+    threshold: float | None
+    max_distance: int | None
+    shingle: str | None
+    containment: bool
+    ignore_common: float | None
+    bands: int | None
+    rows: int | None
+
+
+def choose_matcher(unit: Unit, matching: Matching) -> Matcher:
+    given: dict[str, Any] = {
+        name: value for name, value in matching.items() if value is not None and value is not False
+    }
+    if given.get("method") == "minhash":
+        del given["method"]
+    if unit == "vectors":
+        from fuzzyhash.duplicates.matchers.cosine.matcher import CosineMatcher
+
+        return CosineMatcher.checked(**given)
+
+    method, shingle = given.pop("method", "minhash"), given.pop("shingle", None)
+    scheme = scheme_for(method, str, {} if shingle is None else {"shingle": shingle})
+    shingling = Shingling.parse(shingle, bytes_may_be_text=unit != "files")
+    if method == "minhash":
+        from fuzzyhash.duplicates.matchers.jaccard.matcher import JaccardMatcher
+
+        return JaccardMatcher.checked(shingling, **given)
+
+    from fuzzyhash.duplicates.matchers.digests.matcher import DigestMatcher
+
+    return DigestMatcher.checked(
+        method, shingling if "shingle" in scheme.settings else None, **given
+    )

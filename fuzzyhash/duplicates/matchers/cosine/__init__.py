@@ -1,0 +1,1 @@
+"""Matching vectors by their cosine similarity."""

@@ -1,0 +1,18 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.duplicates.matchers.grouping import Grouping
+from fuzzyhash.vectors import VectorIndex
+
+class CosineGrouping(Grouping):
+    def __init__(
+        self,
+        protected: NDArray[np.bool_],
+        pairs: bool,
+        index: VectorIndex,
+        rows: NDArray[Any],
+        threshold: float,
+        threads: int,
+    ) -> None: ...

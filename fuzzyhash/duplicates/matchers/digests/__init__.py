@@ -1,0 +1,1 @@
+"""Matching by the distance between digests."""

@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.digests.digest import Scheme
+from fuzzyhash.duplicates.matchers.grouping import Grouping
+from fuzzyhash.search.hits import Limit
+
+class DigestGrouping(Grouping):
+    def __init__(
+        self,
+        protected: NDArray[np.bool_],
+        scheme: Scheme,
+        tags: bytes,
+        digests: bytes,
+        limit: Limit,
+    ) -> None: ...

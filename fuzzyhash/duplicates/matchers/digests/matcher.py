@@ -1,0 +1,117 @@
+"""The digests decide, and nothing is read again. They are searched as an `Index` searches them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from fuzzyhash.digests.batch import digest_many
+from fuzzyhash.digests.digest import Scheme
+from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.digests.check import DigestGrouping
+from fuzzyhash.duplicates.matchers.shingling import Shingling
+from fuzzyhash.edges import Edges
+from fuzzyhash.errors import refuse_options, share, whole_number
+from fuzzyhash.features.shingle import Chunked, Content, Shingle
+from fuzzyhash.notes import Code, Note
+from fuzzyhash.search.hits import Limit
+from fuzzyhash.search.pairing import find_pairs
+
+
+@dataclass(frozen=True)
+class DigestMatcher(Matcher):
+    method: str
+    threshold: float
+    max_distance: int | None  # takes the place of `threshold`, which is then its equivalent
+    shingling: Shingling | None  # if the method has shingles
+
+    @classmethod
+    def checked(
+        cls,
+        method: str,
+        shingling: Shingling | None,
+        *,
+        threshold: float | None = None,
+        max_distance: int | None = None,
+        **others: object,
+    ) -> Self:
+        refuse_options(method, **others)
+        scheme = scheme_for(method, str, {})
+        if max_distance is not None:
+            refuse_options("max_distance", threshold=threshold)
+            max_distance = whole_number("max_distance", max_distance, 0, 10_000)
+            return cls(method, scheme.similarity_of(max_distance), max_distance, shingling)
+        threshold = scheme.threshold if threshold is None else share("threshold", threshold)
+        return cls(method, threshold, None, shingling)
+
+    @property
+    def reads_text(self) -> bool:
+        return self.shingling is not None and self.shingling.text.reads_text
+
+    @property
+    def has_distance(self) -> bool:
+        return True
+
+    @property
+    def checked_arrays(self) -> tuple[str, str]:
+        return "digest", "tag"  # of its shingles, so that text meets only text; 0 for no digest
+
+    @property
+    def sketch_size(self) -> int:
+        return self._scheme.width + 1
+
+    @property
+    def _scheme(self) -> Scheme:
+        return scheme_for(self.method, str, _options(self.shingling and self.shingling.text))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "threshold": self.threshold,
+            "max_distance": self.max_distance,
+            **(self.shingling.describe() if self.shingling else _NO_SHINGLES),
+            "containment": False,
+            "ignore_common": None,
+        }
+
+    def sketch(self, contents: Sequence[Content]) -> Sketch:
+        packed = np.empty(len(contents), f"V{self._scheme.width}")
+        tags = np.zeros(len(contents), np.uint8)
+        notes = []
+        divided: Any = (
+            self.shingling.divide(contents) if self.shingling else {None: range(len(contents))}
+        )
+        for shingle, chosen in divided.items():
+            items = [contents[row] for row in chosen]
+            digests = digest_many(items, method=self.method, threads=1, **_options(shingle))
+            packed[chosen] = np.frombuffer(digests.packed, packed.dtype)
+            tags[chosen] = 1 + (self.shingling or (None,)).index(shingle)
+            for index, (row, digest) in enumerate(zip(chosen, digests, strict=True)):
+                if _is_blank(contents[row]):
+                    notes.append(Note(row, "empty or blank", Code.BLANK))
+                elif digest is None or digest.degenerate:
+                    reason = digests.reasons.get(index, "too short or too uniform to tell")
+                    notes.append(Note(row, reason, Code.NO_DIGEST))
+                    tags[row] = 0
+        return Sketch({"digest": packed, "tag": tags}, notes)
+
+    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+        limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
+        rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
+        if pairs:  # with no keepers to wait for, rows can be searched in any order and in threads
+            return find_pairs(*rows, limit, first=int(part.protected.sum()), threads=budget.threads)
+        return DigestGrouping(part.protected, *rows, limit).run(budget.advance)
+
+
+_NO_SHINGLES = {"shingle": None, "binary_shingle": None}
+
+
+def _options(shingle: Shingle | None) -> dict[str, Any]:
+    return {"shingle": str(shingle)} if shingle else {}
+
+
+def _is_blank(content: Content) -> bool:
+    return not isinstance(content, Chunked) and (not content or content.isspace())

@@ -1,0 +1,115 @@
+"""Group documents around keepers. Each matcher's kernel is a subclass that finds the matches.
+
+Documents come in keep order, and each is compared only with the keepers so far: with a match it is
+a duplicate, and without one it is admitted as a keeper. No list of candidate pairs exists, so n
+copies of one text cost n checks. When every pair is wanted, every document is admitted.
+"""
+
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
+import cython
+import numpy as np
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.stdlib import free
+
+from fuzzyhash.edges import Edges
+
+STEP = cython.declare(cython.Py_ssize_t, 1024)  # documents between two chances for Ctrl-C
+_EDGE = np.dtype(
+    {
+        "names": ["document", "match", "similarity", "distance", "estimated"],
+        "formats": ["u4", "u4", "f8", "f8", "i4"],
+        "aligned": True,
+    }
+)
+
+
+@cython.cclass
+class Grouping:
+    def __init__(self, protected: object, pairs: bool) -> None:
+        self.protected, self.pairs = protected.view(np.uint8), pairs
+        self.best = np.zeros(len(protected), np.uint32)
+
+    def __dealloc__(self):
+        free(self.edges)
+
+    def run(self, advance: object = None) -> object:
+        total: cython.Py_ssize_t = len(self.best)
+        document: cython.Py_ssize_t = 0
+        while document < total:
+            stop: cython.Py_ssize_t = min(document + STEP, total)
+            with cython.nogil:
+                while document < stop:
+                    if not self.protected[document]:
+                        self.find(document)
+                    if self.best[document]:
+                        self.dismiss(document)
+                    else:
+                        self.admit(document)
+                    document += 1
+            _pause(advance, document)
+        size: cython.Py_ssize_t = self.count * cython.sizeof(Edge)
+        found = np.frombuffer(cython.cast(cython.p_char, self.edges)[:size] if size else b"", _EDGE)
+        edges = Edges(**{name: found[name].copy() for name in _EDGE.names})
+        return edges._replace(estimated=edges.estimated.astype(bool))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def find(self, document: cython.Py_ssize_t) -> cython.int:
+        """Offer the matches of `document` among those admitted, unless `admit` has done so."""
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def admit(self, document: cython.Py_ssize_t) -> cython.int:
+        """Let later documents find this one."""
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def dismiss(self, document: cython.Py_ssize_t) -> cython.void:
+        """Nothing more will be asked about this one."""
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def offer(self, edge: Edge) -> cython.int:
+        if self.best[edge.document]:
+            held: cython.pointer[Edge] = self.edges + self.best[edge.document] - 1
+            if self.outranks(cython.address(edge), held):
+                held[0] = edge
+            return 0
+        if self.count == self.room:
+            room: cython.Py_ssize_t = 2 * self.room + 256
+            self.edges = cython.cast(
+                cython.pointer[Edge], resized(self.edges, room * cython.sizeof(Edge))
+            )
+            self.room = room
+        self.edges[self.count] = edge
+        self.count += 1
+        if not self.pairs:
+            self.best[edge.document] = self.count
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def outranks(
+        self, a: cython.pointer[cython.const[Edge]], b: cython.pointer[cython.const[Edge]]
+    ) -> cython.bint:
+        """A reference wins, then the closer keeper, then the earlier one."""
+        if self.protected[a.match] != self.protected[b.match]:
+            return self.protected[a.match]
+        if a.similarity != b.similarity:
+            return a.similarity > b.similarity
+        return a.distance < b.distance or (a.distance == b.distance and a.match < b.match)
+
+
+@cython.cfunc
+def _pause(advance: object, done: cython.Py_ssize_t) -> None:
+    PyErr_CheckSignals()
+    if advance is not None:
+        advance(done)

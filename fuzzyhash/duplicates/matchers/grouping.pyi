@@ -1,0 +1,10 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.edges import Edges
+
+class Grouping:
+    def __init__(self, protected: NDArray[np.bool_], pairs: bool) -> None: ...
+    def run(self, advance: Callable[[int], None] | None = None) -> Edges: ...

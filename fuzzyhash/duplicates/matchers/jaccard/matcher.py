@@ -1,0 +1,135 @@
+"""MinHash bands bring candidates together, and their shingle sets give the true score.
+
+Bands cannot find a small set inside a large one, so containment has no keys: the check's prefix
+filter, which otherwise serves oversized buckets, finds all of its candidates.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from fuzzyhash.buckets.bands import Banding, choose_bands
+from fuzzyhash.buckets.keys import band_keys
+from fuzzyhash.digests.batch import digest_many
+from fuzzyhash.digests.minhash import MAX_SIZE
+from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.jaccard.check import JaccardGrouping
+from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
+from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
+from fuzzyhash.duplicates.matchers.shingling import Shingling
+from fuzzyhash.edges import Edges
+from fuzzyhash.errors import OptionError, refuse_options, share
+from fuzzyhash.features.sets import SetMaker
+from fuzzyhash.features.shingle import Content, TokenHashes
+from fuzzyhash.notes import Code, Note
+from fuzzyhash.sources.corpus import Corpus
+
+DEFAULT_THRESHOLD = 0.8
+
+
+@dataclass(frozen=True)
+class JaccardMatcher(Matcher):
+    threshold: float
+    shingling: Shingling
+    banding: Banding | None  # none for containment
+    ignore_common: float | None = None
+    ignored: bytes = b""  # the packed hashes of the common shingles
+
+    @classmethod
+    def checked(
+        cls,
+        shingling: Shingling,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        containment: bool = False,
+        ignore_common: float | None = None,
+        bands: int | None = None,
+        rows: int | None = None,
+        **others: object,
+    ) -> Self:
+        refuse_options("minhash, which takes a threshold", **others)
+        threshold = share("threshold", threshold)
+        if ignore_common is not None:
+            ignore_common = share("ignore_common", ignore_common)
+        if containment:
+            refuse_options("containment, which needs no bands", bands=bands, rows=rows)
+            return cls(threshold, shingling, None, ignore_common)
+        banding = choose_bands(threshold, bands=bands, rows=rows)
+        if banding.size > MAX_SIZE:
+            raise OptionError(
+                f"bands × rows may be at most {MAX_SIZE}, not {banding.bands} × {banding.rows}"
+            )
+        return cls(threshold, shingling, banding, ignore_common)
+
+    @property
+    def reads_text(self) -> bool:
+        return self.shingling.text.reads_text
+
+    @property
+    def directed(self) -> bool:
+        return self.banding is None
+
+    @property
+    def key_arrays(self) -> list[str]:
+        return [f"band{band}" for band in range(self.banding.bands if self.banding else 0)]
+
+    @property
+    def sketch_size(self) -> int:
+        return 8 * max(len(self.key_arrays), 1)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "method": "minhash",
+            "threshold": self.threshold,
+            "max_distance": None,
+            **self.shingling.describe(),
+            **(self.banding._asdict() if self.banding else {}),
+            "containment": self.directed,
+            "ignore_common": self.ignore_common,
+        }
+
+    def fitted(self, job: Job, corpus: Corpus) -> Self:
+        if self.ignore_common is None:
+            return self
+        return replace(
+            self, ignored=common_shingles(job, corpus, self.shingling, self.ignore_common)
+        )
+
+    def sketch(self, contents: Sequence[Content]) -> Sketch:
+        if self.banding:
+            keys, blank = self._band_keys(contents, self.banding)
+            arrays = dict(zip(self.key_arrays, keys, strict=True))
+        else:  # a whole must come before its parts
+            count = SetMaker(self.ignored).count_distinct
+            counts = np.array([count(each, self.shingling.of(each)) for each in contents], np.int64)
+            arrays, blank = {"precedence": counts}, np.flatnonzero(counts == 0).tolist()
+        reason = "empty, or nothing but common shingles" if self.ignored else "empty or blank"
+        return Sketch(arrays, [Note(row, reason, Code.BLANK) for row in blank])
+
+    def _band_keys(self, contents: Sequence[Content], banding: Banding) -> tuple[Any, list[int]]:
+        """Signatures live only as long as this call: the band keys are a third of their size."""
+        keys = np.empty((banding.bands, len(contents)), np.uint64)
+        blank = []
+        for shingle, chosen in self.shingling.divide(contents).items():
+            all_of_them = len(chosen) == len(contents)
+            items: Sequence[Any] = contents if all_of_them else [contents[row] for row in chosen]
+            if self.ignored:
+                maker = SetMaker(self.ignored)
+                items = [TokenHashes(maker.packed(item, shingle)) for item in items]
+            pipeline = "tokens" if self.ignored else str(shingle)
+            digests = digest_many(items, shingle=pipeline, size=banding.size, threads=1)
+            found = np.asarray(band_keys(digests.packed, digests.width, *banding))
+            keys[:, slice(None) if all_of_them else chosen] = found.reshape(-1, banding.bands).T
+            blank += [chosen[row] for row in digests.reasons]
+        return keys, blank
+
+    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+        room = budget.memory // 2
+        cache = SetCache(documents.contents, part.sizes, self.shingling.of, self.ignored, room)
+        return JaccardGrouping(part, pairs, cache, self.threshold, self.directed).run(
+            budget.advance
+        )

@@ -1,0 +1,47 @@
+"""The stages of a run, in order. Where they run and keep their results is the `Job`'s business."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.findings import Findings
+from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.stages.check import check_parts
+from fuzzyhash.duplicates.stages.copies import find_copies, with_copies_grouped, with_copies_paired
+from fuzzyhash.duplicates.stages.order import KeepOrder
+from fuzzyhash.duplicates.stages.plan import plan_parts
+from fuzzyhash.duplicates.stages.sketches import sketch_corpus
+from fuzzyhash.sources.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What decides the result of a run."""
+
+    matcher: Matcher
+    keep: str
+    pairs: bool
+
+    def describe(self) -> dict[str, Any]:
+        return {**self.matcher.describe(), "keep": self.keep}
+
+
+def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
+    corpus, references, pairs = inputs.corpus, inputs.references, settings.pairs
+    matcher = settings.matcher.fitted(job, corpus)
+    sketches = sketch_corpus(job, corpus, matcher, measures_length=settings.keep == "longest")
+    order = KeepOrder(settings.keep, sketches, inputs)
+
+    originals = sketches.whole("usable")
+    # In pairs, references are not compared, so one cannot stand in for a new document.
+    copies = find_copies(job, sketches, order, originals, references if pairs else 0)
+    originals[copies.copy] = False
+
+    plan = plan_parts(job, matcher, sketches, order, originals)
+    edges = check_parts(job, corpus, matcher, plan, pairs)
+    if pairs:
+        edges = with_copies_paired(edges, copies, references)
+    else:
+        edges = with_copies_grouped(edges, copies)
+    edges = edges.take(edges.document >= references)
+    return Findings(job, inputs, sketches, edges, matcher, pairs, settings.describe())

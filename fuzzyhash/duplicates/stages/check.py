@@ -1,0 +1,47 @@
+"""Have the matcher check each part."""
+
+from functools import partial
+
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
+from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part
+from fuzzyhash.duplicates.stages.plan import Plan
+from fuzzyhash.edges import Edges
+from fuzzyhash.sources.corpus import Corpus
+
+STAGE = "checking"
+
+
+def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, pairs: bool) -> Edges:
+    total = len(plan.whole.positions)
+    budget = Budget(job.task_memory, 1, None)
+    if len(plan.runs) == 1 and job.executor is None:  # a lone part has the machine to itself
+        advance = partial(_advance, job, total)
+        budget = Budget(job.task_memory, job.cores, advance)
+    read_again = slice(0 if matcher.checked_arrays else None)
+    tasks = (
+        Task(
+            f"check-{job.part_size}-{number}",
+            len(part.positions),
+            _check_part,
+            (matcher, part, Subset(corpus, part.positions[read_again]), pairs, budget),
+        )
+        for number, part in enumerate(plan.parts())
+    )
+    return Edges.joined(
+        Edges(*(job.checkpoints.get(name, column) for column in Edges._fields))
+        for name in job.run(STAGE, total, tasks)
+    )
+
+
+def _advance(job: Job, total: int, done: int) -> None:
+    job.progress(STAGE, done, total)
+
+
+def _check_part(
+    matcher: Matcher, part: Part, documents: Subset, pairs: bool, budget: Budget
+) -> Arrays:
+    edges = matcher.check(part, documents, pairs, budget)
+    ends = {end: part.positions[getattr(edges, end)] for end in ("document", "match")}
+    return edges._asdict() | ends

@@ -1,0 +1,195 @@
+"""The documents of a run, with its reference set: from paths, or from what a caller holds."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_128_hexdigest
+
+from fuzzyhash.errors import InputError, InputTypeError, OptionError
+from fuzzyhash.features.shingle import BINARY_TYPES, refusal
+from fuzzyhash.notes import Note
+from fuzzyhash.sources.corpus import (
+    KEPT_IN_MEMORY,
+    ChainedCorpus,
+    Corpus,
+    FileCorpus,
+    LazyIds,
+    MemoryCorpus,
+    VectorCorpus,
+)
+from fuzzyhash.sources.records import format_named
+from fuzzyhash.sources.records.fields import Selection, listed
+from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk
+
+if TYPE_CHECKING:
+    from fuzzyhash.sources.records.scanner import Scanner
+
+Path = str | os.PathLike[str]
+Paths = Path | Iterable[Path]
+Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
+Unit = Literal["files", "records", "vectors"]  # what a document is
+
+
+@dataclass
+class Inputs:
+    unit: Unit
+    new: Corpus
+    reference_set: Corpus | None = None
+    notes: list[Note] = field(default_factory=list)  # on what has no place in the corpus
+    links: list[str] = field(default_factory=list)  # the symbolic links that the walk met
+    modified: NDArray[np.int64] | None = None  # for files, when each one was
+    ids_are_read: bool = False  # from the documents themselves, so by a cluster's workers
+
+    def __post_init__(self) -> None:
+        self.corpus, self.references = self.new, 0  # references take the first positions
+        if self.reference_set is not None and len(self.reference_set.sizes):
+            self.corpus = ChainedCorpus([self.reference_set, self.new])
+            self.references = len(self.reference_set.sizes)
+
+    def identity(self) -> tuple[str, str]:
+        """As `Sources.identity`. Documents in memory have no name but their content."""
+        fingerprints = self.corpus.read(range(len(self.corpus.sizes))).fingerprints
+        return (xxh3_128_hexdigest(fingerprints, self.references),) * 2
+
+
+class Reading(TypedDict, total=False):
+    """Which files are read, and what in them is a document. docs/inputs.md describes each."""
+
+    against: Paths
+    include: str | Sequence[str]
+    exclude: str | Sequence[str]
+    hidden: bool
+    field: str | Sequence[str] | None
+    id_field: str | None
+    lines: bool
+
+
+class Sources:
+    """The files under some paths, walked but not yet read."""
+
+    def __init__(self, paths: Paths, **reading: Unpack[Reading]) -> None:
+        self.paths, self.against = _several(paths), _several(reading.get("against"))
+        self.selection = Selection(tuple(_several(reading.get("field"))), reading.get("id_field"))
+        self.unit: Unit = "records" if self.selection.fields or reading.get("lines") else "files"
+        if self.selection.fields and reading.get("lines"):
+            raise OptionError("--field and --lines cannot be used together")
+        if self.selection.id_field is not None and not self.selection.fields:
+            raise OptionError("--id-field needs --field, to say what is compared")
+        globs = _several(reading.get("include")), _several(reading.get("exclude"))
+        self._walk = Walk(*globs, reading.get("hidden", False))
+        # References first: a file that both lead to is then protected.
+        self.reference_files, self.files = self._walk.add(self.against), self._walk.add(self.paths)
+        is_lone_file = [file.path for file in self.files] == self.paths[:1] == self.paths
+        if is_lone_file and self.paths[0].lower().endswith(VECTOR_SUFFIXES):
+            if self.unit == "records":
+                raise OptionError("--field and --lines cannot be used with vectors")
+            self.unit = "vectors"
+
+    def leave_out(self, others: Callable[[list[File]], list[File]]) -> None:
+        self.reference_files, self.files = others(self.reference_files), others(self.files)
+
+    def identity(self) -> tuple[str, str]:
+        """Which inputs these are, and what state they are in."""
+        name = ascii([list(map(os.path.abspath, each)) for each in (self.against, self.paths)])
+        files = map(_state, self.reference_files + self.files)
+        state = [len(self.reference_files), self.unit, self.selection.fields, *files]
+        return name, xxh3_128_hexdigest(ascii(state).encode())
+
+    def open(
+        self,
+        *,
+        raw: bool = False,
+        memory: int = KEPT_IN_MEMORY,
+        scanner: "Callable[[], Scanner] | None" = None,
+    ) -> Inputs:
+        """Files are bytes if `raw`. Up to `memory` bytes of them are kept, to be read only once."""
+        notes, files = list(self._walk.skipped), self.reference_files + self.files
+
+        def corpus_of(files: list[File]) -> Corpus:
+            if self.unit == "files":
+                return FileCorpus(files, raw=raw, memory=min(memory, KEPT_IN_MEMORY))
+            if self.unit == "vectors":
+                return _vectors_in(files, numbered=files is self.files)
+            from fuzzyhash.sources.records.corpus import RecordCorpus
+
+            paths = (file.path for file in files)
+            records = RecordCorpus(paths, self.selection, scanner() if scanner else None)
+            notes.extend(records.notes)
+            return records
+
+        if self.unit == "files" and len(files) == 1 and format_named(files[0].path):
+            raise OptionError(_ask_for_field(files[0].path))
+        new = corpus_of(self.files)
+        references = corpus_of(self.reference_files) if self.reference_files else None
+        modified = np.array([file.modified_ns for file in files], np.int64)
+        ids_are_read = self.selection.id_field is not None
+        return Inputs(self.unit, new, references, notes, self._walk.links, modified, ids_are_read)
+
+
+def _several(given: Any) -> list[str]:
+    if given is None:
+        return []
+    return [
+        os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)
+    ]
+
+
+def _state(file: File) -> object:
+    if file.path == STANDARD_INPUT:
+        return os.urandom(16)  # a pipe is never the same twice
+    return os.path.abspath(file.path), *file[1:]
+
+
+def _ask_for_field(path: str) -> str:
+    from fuzzyhash.sources.records.formats import field_names
+
+    request = f"{path} is a data set: say what to compare with --field NAME"
+    with suppress(InputError):
+        if names := field_names(path):
+            return f"{request}. Its fields are {listed(names)}"
+    return f"{request}, or with --lines"
+
+
+def _vectors_in(files: list[File], numbered: bool) -> Corpus:
+    from fuzzyhash.sources.vectors import read_vectors
+
+    def corpus_of(path: str) -> Corpus:
+        rows = read_vectors(path).rows
+        named = LazyIds(len(rows), lambda positions: [f"{path}[{row}]" for row in positions])
+        return VectorCorpus(rows, None if numbered else named)
+
+    return ChainedCorpus([corpus_of(file.path) for file in files])
+
+
+def documents_in_memory(documents: Documents, against: Documents = ()) -> Inputs:
+    return Inputs("records", _memory_corpus(documents), _memory_corpus(against))
+
+
+def _memory_corpus(documents: Any) -> MemoryCorpus:
+    if isinstance(documents, (str, *BINARY_TYPES)):
+        raise InputTypeError(
+            f"expected a list or a mapping of documents, not one {type(documents).__name__}; "
+            "for the files of a folder, call dedupe_files(folder)"
+        )
+    if hasattr(documents, "columns"):  # iterating over a data frame gives its column names
+        raise InputTypeError("expected documents, not a table: pass one column, as in df['text']")
+    if not isinstance(documents, Iterable):
+        raise refusal(documents, "a list or a mapping of documents")
+    ids: Sequence[Any]
+    if isinstance(documents, Mapping):
+        ids, items = list(documents), list(documents.values())
+    else:
+        items = documents if type(documents) is list else list(documents)
+        ids = range(len(items))
+    types = set(map(type, items))
+    if wrong := {each for each in types if not issubclass(each, (str, *BINARY_TYPES))}:
+        position = next(i for i, item in enumerate(items) if type(item) in wrong)
+        raise refusal(items[position], f"str or bytes as document {ids[position]!r}")
+    if memoryview in types:  # its length may count something other than bytes
+        items = [bytes(item) if isinstance(item, memoryview) else item for item in items]
+    return MemoryCorpus(ids, items)

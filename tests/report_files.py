@@ -23,7 +23,7 @@ def files_under(folder):
 def report_of(groups, **more):
     return {
         "format": "fuzzyhash-report",
-        "version": 1,
+        "version": 2,
         "base": os.sep,
         "kind": "files",
         "settings": {"method": "minhash", "threshold": 0.8, "keep": "longest"},
@@ -35,7 +35,7 @@ def report_of(groups, **more):
     }
 
 
-def report_of_files(base, *groups):
+def report_of_files(base, *groups, decision="approved"):
     """Each group is a list of names, the keeper first."""
 
     def facts(name):
@@ -43,7 +43,8 @@ def report_of_files(base, *groups):
         return {"size": path.stat().st_size, "fingerprint": fingerprint_file(str(path)).hex()}
 
     def duplicate(name):
-        return {"id": name, "similarity": 0.9, **facts(name), "exact": False, "estimated": False}
+        match = {"similarity": 0.9, "verdict": "similar", "exact": False, "estimated": False}
+        return {"id": name, **match, **facts(name), **({"decision": decision} if decision else {})}
 
     entries = [
         {"keep": keep, **facts(keep), "reference": False, "duplicates": list(map(duplicate, rest))}

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from typing import BinaryIO
 
 import click
@@ -18,6 +19,7 @@ from fuzzyhash.cli.terminal import (
 )
 from fuzzyhash.reports.quarantine.operations import Move, apply
 from fuzzyhash.reports.quarantine.report import parse_report_of_files
+from fuzzyhash.reports.review import Hold
 
 dry_run_option = click.option(
     "--dry-run", "-n", is_flag=True, help="Check and list the files, but move nothing."
@@ -33,12 +35,18 @@ dry_run_option = click.option(
     metavar="DIR",
     help="The quarantine: a new or empty folder, or one that apply has used before.",
 )
+@click.option(
+    "--similar",
+    is_flag=True,
+    help="Also move similar files that nobody has approved. They may hold what their keepers lack.",
+)
 @dry_run_option
-def command(report: BinaryIO, folder: str, dry_run: bool) -> int:
-    """Move a report's duplicates into a quarantine.
+def command(report: BinaryIO, folder: str, similar: bool, dry_run: bool) -> int:
+    """Move a report's spare copies into a quarantine.
 
-    A duplicate moves only if it and its keeper still have the content that was compared.
-    Nothing is deleted or overwritten, and `fuzzyhash undo` moves everything back.
+    Exact and same copies move. A similar file moves once it is approved on the page of `dedupe
+    --report`, and a spared one never does. Each must still have the content that was compared, and
+    so must its keeper. Nothing is deleted or overwritten, and `fuzzyhash undo` moves all back.
 
     \b
     Example:
@@ -47,11 +55,26 @@ def command(report: BinaryIO, folder: str, dry_run: bool) -> int:
     """
     parsed = parse_report_of_files(report.read(), report.name)
     with progress_bar() as progress:
-        outcomes = apply(parsed, folder, dry_run=dry_run, progress=progress)
-    status = print_outcomes(outcomes, "Would move" if dry_run else "Moved", "not moved")
+        outcomes = apply(parsed, folder, similar=similar, dry_run=dry_run, progress=progress)
+    tried = [outcome for outcome in outcomes if not outcome.hold]
+    status = print_outcomes(tried, "Would move" if dry_run else "Moved", "not moved")
+    _explain_holds(
+        Counter(outcome.hold for outcome in outcomes), "Would leave" if dry_run else "Left"
+    )
     if not dry_run and any(outcome.stays is None for outcome in outcomes):
         note(f"To take this back: fuzzyhash undo {shlex.quote(folder)}")
     return status
+
+
+def _explain_holds(holds: Counter[Hold | None], left: str) -> None:
+    if count := holds[Hold.SPARED]:
+        note(f"{left} {counted(count, 'spared file')}.")
+    if count := holds[Hold.NOT_COMPARED]:
+        note(f"{left} {counted(count, 'file')} not compared with the new keeper: run dedupe again.")
+    if count := holds[Hold.UNREVIEWED]:
+        note(f"{left} {counted(count, 'similar file')}, which may hold what a keeper lacks.")
+        note("To review: run dedupe with --report review.html, and apply what that page saves.")
+        note("To move without a review: add --similar.")
 
 
 def print_outcomes(outcomes: list[Move], done: str, not_done: str) -> int:

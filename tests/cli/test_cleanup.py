@@ -35,6 +35,9 @@ def test_version_1_is_still_applied(cli, tmp_path, corpora, sample):
     (tmp_path / "report.json").write_text(json.dumps({**json.loads(sample), "base": str(tmp_path)}))
     (tmp_path / "docs/zh/green-tea-old.md").write_text("rewritten")
     done = cli("apply", "report.json", "--move-to", "q", "--dry-run", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "docs/inbox/travel-copy.md\n")
+    assert "Would leave 6 similar files" in done.stderr and "--report" in done.stderr
+    done = cli("apply", "report.json", "--move-to", "q", "--dry-run", "--similar", cwd=tmp_path)
     assert done.returncode == 2
     assert "docs/inbox/travel-copy.md" in done.stdout.splitlines()
     assert "docs/zh/green-tea-old.md: not moved: it has changed since the report" in done.stderr
@@ -52,7 +55,8 @@ def test_any_line_of_a_duplicate_may_be_deleted(sample):
 def test_from_dedupe_to_a_clean_folder_and_back(cli, tmp_path, corpora):
     shutil.copytree(corpora / "docs", tmp_path / "docs")
     report = cli("dedupe", "docs", "--format", "json", cwd=tmp_path).stdout.encode()
-    assert cli("apply", "-", "--move-to", "docs/old", input=report, cwd=tmp_path).returncode == 0
+    done = cli("apply", "-", "--move-to", "docs/old", "--similar", input=report, cwd=tmp_path)
+    assert done.returncode == 0
     again = json.loads(cli("dedupe", "docs", "--format", "json", cwd=tmp_path).stdout)
     assert (again["documents"], again["groups"]) == (9, [])
     assert cli("undo", "docs/old", cwd=tmp_path).returncode == 0

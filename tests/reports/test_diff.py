@@ -87,9 +87,49 @@ def test_the_words_that_differ(left, right, changes):
     assert changed(compare(left, right)) == changes
 
 
-def test_spacing_and_stored_form_are_no_difference():
-    found = compare("déjà vu\n한글", unicodedata.normalize("NFD", "\ufeffdéjà  vu\r\n한글\r\n"))
-    assert (found.passages, found.remarks) == ([], ["The words and punctuation are the same."])
+def test_line_ends_and_stored_form_are_no_difference():
+    found = compare("déjà vu\n한글", unicodedata.normalize("NFD", "\ufeffdéjà vu\r\n한글"))
+    assert found[:3] == ([], [], ["The text is the same."])
+
+
+def respaced(found):
+    return [(old.line, old.parts[1::2], new.parts[1::2]) for old, new in found.spacing]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "spacing"),
+    [
+        ("in\tout\nAl\t5\t\n", "in\tout\nAl\t\t5\n", [(2, ["→", "→↵"], ["→→", "↵"])]),
+        ("if a:\n    b()\n    c()", "if a:\n    b()\nc()", [(3, ["↵····"], ["↵"])]),
+        (" 1\xa0kg", "1 kg\n", [(1, ["·", "⍽", ""], ["", "·", "↵"])]),
+        ("", " ", [(1, [""], ["·"])]),
+    ],
+)
+def test_spacing_is_shown_where_only_it_differs(left, right, spacing):
+    found = compare(left, right)
+    assert (found.passages, found.remarks) == ([], ["Only the spacing differs."])
+    assert respaced(found) == spacing
+
+
+def test_a_changed_word_does_not_hide_a_changed_indent():
+    found = compare("# one\nif a:\n  b\n  c\n", "# two more\nif a:\n  b\nc\n")
+    assert (changed(found), respaced(found)) == ([("one", "two more")], [(4, ["↵··"], ["↵"])])
+
+
+@given(st.text("a. \t\n", max_size=12), st.text("a. \t\n", max_size=12))
+def test_only_equal_texts_are_called_the_same(left, right):
+    found = compare(left, right)
+    assert bool(found.passages or found.spacing) == (left != right)
+    assert ("The text is the same." in found.remarks) == (left == right)
+
+
+def test_what_only_the_right_has_may_come_first():
+    middle = " ".join(map(str, range(50)))
+    found = diff(
+        f"cut {middle}", f"{middle}\nown", read=999, show=1, longest_part=99, right_first=True
+    )
+    assert (changed(found), found.passages[0].right.line) == ([("", "own")], 2)
+    assert (found.only_left, found.only_right, found.is_partial) == (1, 1, True)
 
 
 @given(st.text("ab 河\n.\u0301", max_size=80), st.text("ab 河\n.\u0301", max_size=80))
@@ -107,7 +147,10 @@ def test_passages_give_line_numbers_and_stop_when_there_is_no_room():
         (20, 21),
         (70, 71),
     ]
-    assert compare(left, right, show=1).remarks == ["Showing the first 1 of 2 changes."]
+    assert compare(left, right, show=1).remarks == [
+        "Showing 1 of 2 changes.",
+        "Showing 0 of 1 changes in spacing.",
+    ]
 
 
 def test_a_long_change_loses_its_middle():

@@ -9,6 +9,7 @@ from fuzzyhash.errors import InputError, StorageError
 from fuzzyhash.reports.quarantine import journal
 from fuzzyhash.reports.quarantine.operations import apply, undo
 from fuzzyhash.reports.quarantine.report import parse_report_of_files
+from fuzzyhash.reports.review import Hold
 from fuzzyhash.sources.walk import QUARANTINE_JOURNAL, walk
 from tests.report_files import files_under, report_of_files, write_files
 
@@ -133,6 +134,67 @@ def test_a_swap_moves_no_reference_and_no_whole_for_its_part(docs, report, folde
     assert "found inside it" in reasons(apply(report, folder))["keep"]
     report["groups"][0]["reference"] = True
     assert reasons(apply(report, folder))["keep"] == "it is in the reference set"
+
+
+def test_a_keeper_from_the_page_moves_no_whole_for_its_part(report, folder):
+    report["groups"][0]["former_keeper"] = "near"
+    report["settings"]["containment"] = True
+    assert "found inside it" in reasons(apply(report, folder))["near"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "similar", "hold"),
+    [
+        ({"verdict": "same"}, False, None),
+        ({"verdict": "same", "decision": "spared"}, False, Hold.SPARED),
+        ({}, False, Hold.UNREVIEWED),
+        ({}, True, None),
+        ({"decision": "approved"}, False, None),
+        ({"decision": "spared"}, True, Hold.SPARED),
+        ({"verdict": "exact", "exact": True}, False, Hold.UNREVIEWED),
+        ({"decision": "approved", "compared_with": "sub/far"}, True, Hold.NOT_COMPARED),
+    ],
+)
+def test_verdict_and_decision_say_what_moves(docs, folder, entry, similar, hold):
+    report = report_of_files(docs, ["keep", "near"], decision=None)
+    report["groups"][0]["duplicates"][0] |= entry
+    assert [each.hold for each in apply(report, folder, similar=similar)] == [hold]
+    assert (docs / "near").exists() == bool(hold)
+
+
+@pytest.fixture
+def twins(docs):
+    write_files(docs, {"near2": FILES["near"], "near3": FILES["near"], "keep2": FILES["keep"]})
+    return report_of_files(docs, ["keep", "keep2", "near", "near2", "near3"], decision=None)
+
+
+@pytest.mark.parametrize(
+    ("decisions", "left"),
+    [
+        ([None, None, None], ["near"]),
+        ([None, None, "spared"], ["near3"]),
+        (["spared", None, "spared"], ["near", "near3"]),
+        (["approved", None, None], ["near2"]),
+        (["approved"] * 3, []),
+    ],
+)
+def test_of_exact_copies_that_stay_one_is_enough(docs, twins, folder, decisions, left):
+    for entry, decision in zip(twins["groups"][0]["duplicates"][1:], decisions, strict=True):
+        entry |= {"decision": decision} if decision else {}
+    apply(twins, folder)
+    assert all(each.hold for each in apply(twins, folder))
+    assert sorted(files_under(docs)) == ["keep", *left, "sub/far"]
+
+
+def test_a_copy_stays_if_its_twin_has_changed(docs, twins, folder):
+    (docs / "near").write_bytes(b"rewritten")
+    assert reasons(apply(twins, folder))["near2"] == "its twin near has changed since the report"
+
+
+def test_a_twin_that_another_group_would_move_stays(docs, twins, folder):
+    twins["groups"] += report_of_files(docs, ["sub/far", "near"])["groups"]
+    apply(twins, folder)
+    assert sorted(files_under(docs)) == ["keep", "near", "sub/far"]
 
 
 def test_nothing_under_a_reference_path_moves(report, folder):

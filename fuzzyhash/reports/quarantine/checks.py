@@ -1,7 +1,8 @@
 """Decide which duplicates of a report may move. Nothing here changes a file.
 
 The report may be old or edited, so it is trusted only for this: two contents, known by their
-fingerprints, were found alike. Everything else is looked up again.
+fingerprints, were found alike, and a person may have decided on them. Everything else is looked up
+again.
 """
 
 import os
@@ -14,7 +15,8 @@ from typing import NamedTuple
 from fuzzyhash.progress import Progress
 from fuzzyhash.reports.quarantine.journal import is_quarantine
 from fuzzyhash.reports.quarantine.moves import state_of
-from fuzzyhash.reports.schema import DuplicateEntry, GroupEntry, Report
+from fuzzyhash.reports.review import Fate, Hold, fates
+from fuzzyhash.reports.schema import GroupEntry, Report
 from fuzzyhash.sources.files import fingerprint_file
 
 
@@ -39,28 +41,31 @@ class Checked(NamedTuple):
 
 class Movable(NamedTuple):
     duplicate: Checked
-    keeper: Checked
+    keeper: Checked  # or the duplicate's twin
 
 
 class Selection(NamedTuple):
     movable: list[Movable]
-    staying: dict[str, str]  # path → reason
+    staying: dict[str, str | Hold]  # path → what is wrong, or why it is meant to stay
 
 
-def check(report: Report, progress: Progress) -> Selection:
+def check(report: Report, progress: Progress, *, similar: bool) -> Selection:
     """Judge each duplicate once. Paths come back absolute, with links to folders resolved."""
     checker = _Checker(report)
-    listed = [(group, entry) for group in report["groups"] for entry in group["duplicates"]]
+    listed = [(group, fate) for group in report["groups"] for fate in fates(group, similar=similar)]
     movable: dict[str, Movable] = {}
-    staying: dict[str, str] = {}
-    for done, (group, entry) in enumerate(listed):
+    staying: dict[str, str | Hold] = {}
+    for done, (group, fate) in enumerate(listed):
         progress("checking", done, len(listed))
-        path = checker.locate(entry["id"])
+        path = checker.locate(fate.entry["id"])
+        if fate.hold:
+            staying.setdefault(path, fate.hold)
+            continue
         try:
-            movable[path] = checker.judge(path, group, entry)
+            movable[path] = checker.judge(path, group, fate)
         except Stays as reason:
             staying.setdefault(path, str(reason))
-    # A file that is listed twice moves only if nothing speaks against it.
+    # A file that is listed twice moves only if nothing speaks against it. So a twin never moves.
     return Selection([each for path, each in movable.items() if path not in staying], staying)
 
 
@@ -81,7 +86,8 @@ class _Checker:
         folder, last = os.path.split(os.path.join(self._base, name))
         return os.path.join(self._real_folder(folder), last)
 
-    def judge(self, path: str, group: GroupEntry, entry: DuplicateEntry) -> Movable:
+    def judge(self, path: str, group: GroupEntry, fate: Fate) -> Movable:
+        entry, _, twin = fate
         if os.path.islink(path):
             raise Stays("it is a symbolic link")
         if path in self._keepers:
@@ -90,21 +96,25 @@ class _Checker:
             raise Stays("it is in the reference set")
         if path in self._link_to:
             raise Stays(f"the symbolic link {self._link_to[path]} points to it")
-        keeper_named = f"its keeper {group['keep']}"
+        if twin:
+            kept, kept_fingerprint, role = twin["id"], twin["fingerprint"], "twin"
+        else:
+            kept, kept_fingerprint, role = group["keep"], group["fingerprint"], "keeper"
+        keeper_named = f"its {role} {kept}"
         duplicate = self._examine(path, "it")
-        keeper = self._examine(os.path.realpath(self.locate(group["keep"])), keeper_named)
+        keeper = self._examine(os.path.realpath(self.locate(kept)), keeper_named)
         if duplicate.state == keeper.state:
             raise Stays(f"it is the same file as {keeper_named}")
 
-        compared = group["fingerprint"], entry["fingerprint"]
+        compared = kept_fingerprint, entry["fingerprint"]
         found = keeper.fingerprint, duplicate.fingerprint
-        if found == compared:
-            return Movable(duplicate, keeper)
-        if found == compared[::-1]:  # the two names were swapped by hand
-            if group.get("reference"):
-                raise Stays("it is in the reference set")
-            if self._containment:
-                raise Stays(f"{keeper_named} was found inside it, not the other way round")
+        if found in (compared, compared[::-1]):
+            # The page says when it has changed the keeper. By hand, two names are swapped.
+            if found != compared or "former_keeper" in group:
+                if group["reference"]:
+                    raise Stays("it is in the reference set")
+                if self._containment and keeper.fingerprint != duplicate.fingerprint:
+                    raise Stays(f"{keeper_named} was found inside it, not the other way round")
             return Movable(duplicate, keeper)
         if duplicate.fingerprint != entry["fingerprint"]:
             raise Stays("it has changed since the report")

@@ -17,6 +17,7 @@ from fuzzyhash.progress import Progress, no_progress
 from fuzzyhash.reports.quarantine import journal, moves
 from fuzzyhash.reports.quarantine.checks import Movable, Stays, check
 from fuzzyhash.reports.quarantine.journal import Entry
+from fuzzyhash.reports.review import Hold
 from fuzzyhash.reports.schema import Report
 
 
@@ -26,18 +27,25 @@ class Move(NamedTuple):
     original: str  # the file's place outside the quarantine
     size: int = 0
     stays: str | None = None  # why it did not move
+    hold: Hold | None = None  # if that is as it should be
 
 
 def apply(
-    report: Report, folder: str, *, dry_run: bool = False, progress: Progress = no_progress
+    report: Report,
+    folder: str,
+    *,
+    similar: bool = False,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
 ) -> list[Move]:
-    """Move each duplicate that is still what was compared. One that is there already is left out
-    of the outcomes. Raises, with nothing moved, if the journal cannot be written."""
+    """Move each duplicate that is spare, and still what was compared. With `similar`, none needs
+    approval. One that is there already is left out of the outcomes. Raises, with nothing moved, if
+    the journal cannot be written."""
     earlier = {entry.original for entry in _held(folder, _entries_of_target(folder))}
-    movable, staying = check(report, progress)
+    movable, staying = check(report, progress, similar=similar)
     outcomes = [
-        Move(path, stays=reason)
-        for path, reason in staying.items()
+        Move(path, stays=why.value, hold=why) if isinstance(why, Hold) else Move(path, stays=why)
+        for path, why in staying.items()
         if path not in earlier or os.path.lexists(path)
     ]
     if dry_run or not movable:

@@ -40,7 +40,7 @@ def cut_short(path):
         (lambda path: path.write_text("x"), "is not a fuzzyhash notebook"),
         (lambda path: path.write_text("a letter\n" * 900), "is not a fuzzyhash notebook"),
         (foreign_with_a_log, "is not a fuzzyhash notebook"),
-        (lambda path: write_notes(path, NOTES._replace(kind="diary")), "it is a fuzzyhash diary"),
+        (lambda path: write_notes(path, NOTES._replace(name="diary")), "it is a fuzzyhash diary"),
         (lambda path: write_notes(path, NOTES._replace(version=2)), "format 2.*upgrade"),
         (cut_short, "is damaged"),
     ],

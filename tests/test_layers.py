@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,10 @@ def test_imports_point_one_way(imports):
         and RANKS[theirs] >= RANKS.get(ours, 0)
     ]
     assert upward == []
+
+
+def test_imports_form_no_cycle(imports):
+    assert len(list(TopologicalSorter(imports).static_order())) == len(MODULES) > 50
 
 
 def test_only_the_command_line_prints_or_exits():

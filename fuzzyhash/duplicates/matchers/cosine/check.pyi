@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.matchers.grouping import Grouping
 from fuzzyhash.vectors import VectorIndex
 
+@final
 class CosineGrouping(Grouping):
     def __init__(
         self,

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -5,6 +7,7 @@ from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.duplicates.matchers.grouping import Grouping
 from fuzzyhash.search.hits import Limit
 
+@final
 class DigestGrouping(Grouping):
     def __init__(
         self,

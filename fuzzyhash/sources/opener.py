@@ -14,13 +14,13 @@ from itertools import chain
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 from fuzzyhash.errors import InputError
-from fuzzyhash.sources.compression import CHUNK, MAGIC_BYTES, codec_of
 from fuzzyhash.sources.failures import CHANGED, DamagedError, RefusedError
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 if TYPE_CHECKING:  # `hash` and `spam check` start without it
     from fuzzyhash.sources.spool import Region, Spool
 
+_CHUNK = 1 << 20
 LARGE = 32 << 20  # plain content past this size is never held whole
 
 _copies: dict[object, "bytes | Region"] = {}
@@ -80,7 +80,7 @@ def _copy_of(path: str) -> "bytes | Region":
 
 
 def chunks_in(file: BinaryIO) -> Iterator[bytes]:
-    return iter(partial(file.read, CHUNK), b"")
+    return iter(partial(file.read, _CHUNK), b"")
 
 
 def size_and_state(path: str, file: BinaryIO) -> tuple[int, object]:
@@ -104,7 +104,9 @@ def open_unchanged(path: str, state: object) -> Iterator[BinaryIO]:
 @contextmanager
 def unpacked(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
     """`file`, or a temporary one with what is packed in it. Raises DamagedError, RefusedError."""
-    codec = codec_of(_peek(file))
+    from fuzzyhash.sources.compression import MAGIC_BYTES, codec_of  # byte digests need neither
+
+    codec = codec_of(_peek(file, MAGIC_BYTES))
     if codec is None:
         yield file
         return
@@ -117,16 +119,17 @@ def unpacked(file: BinaryIO, path: str) -> Iterator[BinaryIO]:
         yield plain
 
 
-def _peek(file: BinaryIO) -> bytes:
+def _peek(file: BinaryIO, size: int) -> bytes:
     if not file.seekable():
-        return cast(BufferedReader, file).peek(MAGIC_BYTES)
-    start, top = file.tell(), file.read(MAGIC_BYTES)
+        return cast(BufferedReader, file).peek(size)
+    start, top = file.tell(), file.read(size)
     file.seek(start)
     return top
 
 
 def unpacked_region(path: str, spool: "Spool") -> "Region":
     """A plain file in place, and any other as a copy in `spool`, unpacked."""
+    from fuzzyhash.sources.compression import MAGIC_BYTES, codec_of
     from fuzzyhash.sources.spool import Region
 
     with open_stream(path) as file:

@@ -31,5 +31,16 @@ class Edges(NamedTuple):
         none = cls.certain(np.empty(0), np.empty(0))
         return cls(*map(np.concatenate, zip(none, *several, strict=True)))
 
+    def between(self, positions: NDArray[np.uint32]) -> "Edges":
+        """With each end replaced by the position in that row."""
+        return self._replace(document=positions[self.document], match=positions[self.match])
+
     def take(self, index: NDArray[Any] | slice) -> "Edges":
         return Edges._make(column[index] for column in self)
+
+
+def ranges(starts: NDArray[Any], stops: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Every (i, j) with starts[i] ≤ j < stops[i]."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]

@@ -1,11 +1,13 @@
 """What a search returns: tuples that also know their distance."""
 
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 
 class _Measured:
     similarity: float
+    # Only "exact" and "same" say that one may stand in for the other. Digests cannot tell.
+    verdict: Literal["exact", "same", "similar"] = "similar"
 
     @cached_property
     def distance(self) -> float:

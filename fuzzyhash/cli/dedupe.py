@@ -54,6 +54,14 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     metavar="F",
     help="Leave out shingles that occur in more than this share of the documents.",
 )
+@click.option(
+    "--count-boilerplate",
+    is_flag=True,
+    help="Let files match by text that many others hold too, such as a licence.",
+)
+@click.option(
+    "--exact", is_flag=True, help="List only copies: identical, or the same text saved another way."
+)
 @click.option("--pairs", is_flag=True, help="List every matching pair in place of groups.")
 @format_option("table", "json", "csv")
 @click.option("--report", metavar="FILE.html", help="Also write a page that shows what differs.")

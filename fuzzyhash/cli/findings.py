@@ -93,6 +93,10 @@ def print_summary(findings: Findings) -> None:
     if edges.estimated.any():
         note("~ marks an estimate from a sample of the shingles of a very large file")
 
+    if findings.turned_down:
+        matches = counted(findings.turned_down, "match", "matches")
+        note(f"turned down {matches} that rested on boilerplate; --count-boilerplate lists them")
+
     compared = counted(findings.documents, _NOUNS[findings.kind])
     exact = f" ({findings.exact.sum():,} exact)" if findings.exact.any() else ""
     if not len(edges.match):

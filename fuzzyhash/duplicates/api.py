@@ -128,7 +128,7 @@ def scan_files(
 
 
 def _settings(unit: Unit, matching: Matching, keep: str, pairs: bool) -> Settings:
-    return Settings(choose_matcher(unit, matching), checked_rule(keep, unit), pairs)
+    return Settings(choose_matcher(unit, matching, pairs), checked_rule(keep, unit), pairs)
 
 
 def _state(settings: Settings) -> dict[str, Any]:

@@ -15,13 +15,23 @@ from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.duplicates.stages.sketches import Sketches
+from fuzzyhash.duplicates.stages.verdicts import are_same
 from fuzzyhash.edges import Edges
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.reports.schema import FORMAT, VERSION, GroupEntry, PairEntry, Report, note_entry
+from fuzzyhash.reports.schema import (
+    FORMAT,
+    VERSION,
+    GroupEntry,
+    MatchVerdict,
+    PairEntry,
+    Report,
+    note_entry,
+)
 from fuzzyhash.sources.corpus import ids_at
 from fuzzyhash.sources.inputs import Inputs
 
 BLOCK = 1 << 16
+_VERDICTS = np.array(["similar", "same", "exact"], object)
 
 
 @dataclass
@@ -35,19 +45,35 @@ class Findings:
     matcher: Matcher
     paired: bool
     settings: dict[str, Any]
+    turned_down: int  # matches that rested on boilerplate
     written: int | None = None  # records, if an output was asked for
 
     def __post_init__(self) -> None:
         self.kind, self.sizes = self.inputs.unit, self.inputs.corpus.sizes
         self.references = self.inputs.references
-        edges = self.edges
+        self.edges = self._in_order(self.edges)
+        self.same = self._find_same()
+
+    def _in_order(self, edges: Edges) -> Edges:
         if not self.paired:
-            self.edges = edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
-            return
+            return edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
         if not self.matcher.directed:  # a pair's `a` is its `document`, and the earlier input
             ends = edges.document, edges.match
             edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))
-        self.edges = edges.take(np.lexsort((edges.match, edges.document)))
+        return edges.take(np.lexsort((edges.match, edges.document)))
+
+    def _find_same(self) -> NDArray[np.bool_]:
+        same = np.zeros(len(self.edges.match), bool)
+        if self.kind == "files":
+            # Files that say the same have equal shingles, but not equal bytes.
+            rows = ~self.exact & ((self.edges.similarity == 1) | (not self.matcher.reads_text))
+            if rows.any():
+                edges = self.edges.take(rows)
+                same[rows] = are_same(self.job, self.inputs.corpus, self.sketches, edges)
+        return same
+
+    def verdicts(self, rows: slice = slice(None)) -> list[MatchVerdict]:
+        return _VERDICTS.take(2 * self.exact[rows] + self.same[rows]).tolist()  # type: ignore[no-any-return]
 
     def name(self, positions: NDArray[Any]) -> list[Any]:
         corpus = self.inputs.corpus
@@ -105,7 +131,7 @@ class Findings:
             edges = self.edges.take(block)
             measures = {
                 "similarity": edges.similarity.tolist(),
-                "verdict": np.where(self.exact[block], "exact", "similar").tolist(),
+                "verdict": self.verdicts(block),
                 "exact": self.exact[block].tolist(),
                 "estimated": edges.estimated.tolist(),
             }
@@ -150,6 +176,7 @@ class Findings:
             "kind": self.kind,
             "settings": self.settings,
             "documents": self.documents,
+            "turned_down": self.turned_down,
             "skipped": list(map(note_entry, self.skipped)),
             "warnings": list(map(note_entry, self.warnings)),
             "links": self.inputs.links,

@@ -48,6 +48,7 @@ def as_result(findings: Findings) -> Result:
     matches = list(map(Match, name(edges.document), edges.similarity.tolist()))
     if findings.matcher.has_distance:
         matches = list(map(Match.at_distance, matches, edges.distance.tolist()))
+    _give_verdicts(matches, findings)
     starts = np.flatnonzero(np.diff(edges.match.astype(np.int64), prepend=-1))
     keepers, spans = edges.match[starts], pairwise([*starts.tolist(), len(matches)])
     groups = [Group(id, matches[a:b]) for id, (a, b) in zip(name(keepers), spans, strict=True)]
@@ -71,4 +72,12 @@ def as_pairs(findings: Findings) -> list[Pair]:
     pairs = map(Pair, name(edges.document), name(edges.match), edges.similarity.tolist())
     if findings.matcher.has_distance:
         pairs = map(Pair.at_distance, pairs, edges.distance.tolist())
-    return list(pairs)
+    listed = list(pairs)
+    _give_verdicts(listed, findings)
+    return listed
+
+
+def _give_verdicts(matches: list[Any], findings: Findings) -> None:
+    for match, verdict in zip(matches, findings.verdicts(), strict=False):
+        if verdict != "similar":
+            match.verdict = verdict

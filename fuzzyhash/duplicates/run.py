@@ -29,7 +29,8 @@ class Settings:
 def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     corpus, references, pairs = inputs.corpus, inputs.references, settings.pairs
     matcher = settings.matcher.fitted(job, corpus)
-    sketches = sketch_corpus(job, corpus, matcher, measures_length=settings.keep == "longest")
+    measures_length = settings.keep == "longest" and not matcher.matches_equals
+    sketches = sketch_corpus(job, corpus, matcher, measures_length=measures_length)
     order = KeepOrder(settings.keep, sketches, inputs)
 
     originals = sketches.whole("usable")
@@ -39,9 +40,12 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
 
     plan = plan_parts(job, matcher, sketches, order, originals)
     edges = check_parts(job, corpus, matcher, plan, pairs)
+    turned_down = 0
     if pairs:
         edges = with_copies_paired(edges, copies, references)
     else:
-        edges = with_copies_grouped(edges, copies)
+        upheld = matcher.review(job, corpus, plan.whole, edges, originals)
+        turned_down = len(edges.match) - len(upheld.match)
+        edges = with_copies_grouped(upheld, copies)
     edges = edges.take(edges.document >= references)
-    return Findings(job, inputs, sketches, edges, matcher, pairs, settings.describe())
+    return Findings(job, inputs, sketches, edges, matcher, pairs, settings.describe(), turned_down)

@@ -26,6 +26,7 @@ cdef class SetMaker:
     cdef Shingler shingler
     cdef uint64_t *gathered
     cdef Py_ssize_t count, room, limit, total
+    cdef Py_ssize_t most  # in place of the usual limits, while a sample is being made
     cdef uint64_t ceiling
     cdef HashSet table
     cdef const uint64_t *tabled  # the hashes that `table` now holds

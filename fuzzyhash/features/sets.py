@@ -175,7 +175,7 @@ class SetMaker:
     def start(self, unit: Unit, width: cython.Py_ssize_t, limit: cython.Py_ssize_t) -> cython.void:
         start_shingles(cython.address(self.shingler), unit, width, 0)
         self.count = self.total = 0
-        self.limit = limit
+        self.limit = self.most or limit
         self.ceiling = UINT64_MAX
 
     @cython.cfunc
@@ -269,6 +269,14 @@ class SetMaker:
             return cython.cast(cython.p_char, made.hashes)[: 8 * made.count]
         finally:
             free(made.hashes)
+
+    def sample(self, content: object, shingle: object, limit: cython.Py_ssize_t) -> tuple:
+        """At most `limit` packed hashes, and the ceiling up to which they are all of the set."""
+        self.most = limit
+        try:
+            return self.packed(content, shingle), self.ceiling
+        finally:
+            self.most = 0
 
     def count_distinct(self, content: object, shingle: object) -> int:
         made = cython.declare(ShingleSet)

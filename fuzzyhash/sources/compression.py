@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from importlib import import_module
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -32,11 +33,14 @@ class Codec(NamedTuple):
 
     def unpack(self, file: BinaryIO, path: str) -> Iterator[bytes]:
         """Raises DamagedError and RefusedError. Only the last chunk is short."""
+        return self.unpack_blocks(iter(partial(file.read, _BLOCK), b""), path)
+
+    def unpack_blocks(self, blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
         pieces, held, unpacked, consumed = [], 0, 0, 0
 
         def next_block() -> bytes:
             nonlocal consumed
-            consumed += len(block := file.read(_BLOCK))
+            consumed += len(block := next(blocks, b""))
             return block
 
         for piece in self._pieces(iter(next_block, b"")):

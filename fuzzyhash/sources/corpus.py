@@ -101,6 +101,11 @@ class VectorCorpus:
         return VectorCorpus(self.contents(positions))
 
 
+def as_words(fingerprints: bytes) -> NDArray[np.uint64]:
+    """A row of two words for each fingerprint."""
+    return np.frombuffer(fingerprints, ">u8").astype(np.uint64).reshape(-1, 2)
+
+
 def fingerprint(content: object) -> bytes:
     # The seed keeps a text apart from its own UTF-8 bytes.
     return xxh3_128_digest(as_bytes(content), isinstance(content, str))

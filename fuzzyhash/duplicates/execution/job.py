@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
+from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.progress import Progress
+from fuzzyhash.sources.corpus import Corpus
 
 DOCUMENT_OVERHEAD = 256  # what a document costs beyond its size, in bytes of memory or of work
 TASKS_AHEAD = 1024  # given to an executor before the first of them is awaited
@@ -53,6 +55,37 @@ class Job:
             done += size
             self.progress(stage, done, total)
         return names
+
+    def run_over(
+        self,
+        stage: str,
+        name: str,
+        corpus: Corpus,
+        positions: range | NDArray[Any],
+        function: Callable[..., Arrays],
+        *arguments: Any,
+        most_tasks: int | None = None,
+    ) -> list[str]:
+        """`run`, with a task for each run of the documents, which `function` gets as a Subset."""
+        sizes = corpus.sizes[positions]
+        scale = 1 + int(sizes.sum()) // (most_tasks * self.part_size) if most_tasks else 1
+        tasks = (
+            Task(
+                f"{name}-{run.start}-{run.stop}",
+                len(run),
+                function,
+                (Subset(corpus, positions[run.start : run.stop]), *arguments),
+            )
+            for run in self.cut(sizes, scale=scale)
+        )
+        return self.run(stage, len(positions), tasks)
+
+    def collect(self, names: list[str], array: str) -> NDArray[Any]:
+        """Join an array of some results, which is not read again."""
+        pieces = [self.checkpoints.get(name, array) for name in names]
+        for name in names:
+            self.checkpoints.release(name, [array])
+        return np.concatenate(pieces)
 
     def call(self, function: Callable[[], Answer]) -> Answer:
         """For other work that reads documents, which are not to pass through a cluster's driver."""

@@ -1,12 +1,14 @@
 """The documents of one task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.sources.corpus import Batch, Corpus, ids_at
+
+_READ_AT_ONCE = 4 << 20
 
 
 class Subset:
@@ -46,3 +48,9 @@ class Subset:
         if isinstance(self._positions, range):
             return self._corpus.contents([self._positions[row] for row in rows])
         return self._corpus.contents(np.take(self._positions, rows).tolist())
+
+    def one_by_one(self) -> Iterator[Any]:
+        """The contents, of which only a few megabytes are held at a time."""
+        ends = np.cumsum(self._corpus.sizes[self._positions]) // _READ_AT_ONCE
+        for rows in np.split(np.arange(len(self)), np.flatnonzero(np.diff(ends)) + 1):
+            yield from self.contents(rows.tolist())

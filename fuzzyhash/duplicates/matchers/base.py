@@ -14,7 +14,7 @@ from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.edges import Edges
-from fuzzyhash.notes import Note
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Corpus
 
 
@@ -23,7 +23,7 @@ class Sketch(NamedTuple):
 
     Each array has a value per document. One named "precedence" overrules the keep rule: documents
     with more of it come first. A note's id is a row. A BLANK row matches nothing, and one with
-    NO_DIGEST only its exact copies.
+    NO_DIGEST only its exact copies. Of two notes on a row, the later counts.
     """
 
     arrays: Arrays
@@ -44,6 +44,13 @@ class Part(NamedTuple):
     offsets: NDArray[np.int64]  # document i is in buckets[offsets[i]:offsets[i + 1]]
     buckets: NDArray[np.uint32]
     sketch: Arrays  # the arrays that the matcher's check asks for
+
+    def take(self, rows: slice | NDArray[Any]) -> "Part":
+        """These documents, with `offsets` and `buckets` left for the caller to replace."""
+        whole = ("offsets", "buckets", "sketch")
+        columns = {name: getattr(self, name)[rows] for name in self._fields if name not in whole}
+        sketch = {name: array[rows] for name, array in self.sketch.items()}
+        return self._replace(**columns, sketch=sketch)
 
 
 class Budget(NamedTuple):
@@ -68,6 +75,11 @@ class Matcher(ABC):
     @property
     def has_distance(self) -> bool:
         """Whether its edges have a distance, in a unit of its own."""
+        return False
+
+    @property
+    def matches_equals(self) -> bool:
+        """Whether nothing matches that is longer or shorter."""
         return False
 
     @property
@@ -99,3 +111,17 @@ class Matcher(ABC):
     @abstractmethod
     def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
         """An edge from each duplicate to its keeper, or for every pair, between rows of `part`."""
+
+    def review(
+        self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]
+    ) -> Edges:
+        """For a matcher that judges a group's edges again once all keepers are known."""
+        return edges
+
+
+def blank_notes(contents: Sequence[Any]) -> list[Note]:
+    return [
+        Note(row, "empty or blank", Code.BLANK)
+        for row, content in enumerate(contents)
+        if isinstance(content, str | bytes) and (not content or content.isspace())
+    ]

@@ -17,16 +17,23 @@ class Matching(TypedDict, total=False):
     shingle: str | None
     containment: bool
     ignore_common: float | None
+    count_boilerplate: bool
+    exact: bool
     bands: int | None
     rows: int | None
 
 
-def choose_matcher(unit: Unit, matching: Matching) -> Matcher:
+def choose_matcher(unit: Unit, matching: Matching, pairs: bool) -> Matcher:
     given: dict[str, Any] = {
         name: value for name, value in matching.items() if value is not None and value is not False
     }
     if given.get("method") == "minhash":
         del given["method"]
+    count_boilerplate = given.pop("count_boilerplate", False) or unit != "files" or pairs
+    if given.pop("exact", False):
+        from fuzzyhash.duplicates.matchers.identity import IdentityMatcher
+
+        return IdentityMatcher.checked(unit == "files", **given)
     if unit == "vectors":
         from fuzzyhash.duplicates.matchers.cosine.matcher import CosineMatcher
 
@@ -38,7 +45,7 @@ def choose_matcher(unit: Unit, matching: Matching) -> Matcher:
     if method == "minhash":
         from fuzzyhash.duplicates.matchers.jaccard.matcher import JaccardMatcher
 
-        return JaccardMatcher.checked(shingling, **given)
+        return JaccardMatcher.checked(shingling, count_boilerplate=count_boilerplate, **given)
 
     from fuzzyhash.duplicates.matchers.digests.matcher import DigestMatcher
 

@@ -42,6 +42,4 @@ def _advance(job: Job, total: int, done: int) -> None:
 def _check_part(
     matcher: Matcher, part: Part, documents: Subset, pairs: bool, budget: Budget
 ) -> Arrays:
-    edges = matcher.check(part, documents, pairs, budget)
-    ends = {end: part.positions[getattr(edges, end)] for end in ("document", "match")}
-    return edges._asdict() | ends
+    return matcher.check(part, documents, pairs, budget).between(part.positions)._asdict()

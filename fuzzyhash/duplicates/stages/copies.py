@@ -9,7 +9,7 @@ from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
 from fuzzyhash.duplicates.stages.sketches import Sketches
-from fuzzyhash.edges import Edges
+from fuzzyhash.edges import Edges, ranges
 
 
 class Copies(NamedTuple):
@@ -58,21 +58,14 @@ def with_copies_paired(edges: Edges, copies: Copies, references: int) -> Edges:
         edges = Edges.joined([edges, edges.take(edge)._replace(**{end: copies.copy[copy]})])
     copies = Copies(*(column[copies.copy >= references] for column in copies))
     first_sibling = np.searchsorted(copies.original, copies.original)
-    later, earlier = _ranges(first_sibling, np.arange(len(first_sibling)))
+    later, earlier = ranges(first_sibling, np.arange(len(first_sibling)))
     among_copies = Edges.certain(copies.copy[later], copies.copy[earlier])
     return Edges.joined([edges, Edges.certain(*copies), among_copies])
 
 
 def _copies_of(positions: NDArray[Any], copies: Copies) -> tuple[NDArray[Any], NDArray[Any]]:
     """Every (index into `positions`, index into `copies`) where the one is the other's original."""
-    return _ranges(
+    return ranges(
         np.searchsorted(copies.original, positions, "left"),
         np.searchsorted(copies.original, positions, "right"),
     )
-
-
-def _ranges(starts: NDArray[Any], stops: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Every (i, j) with starts[i] ≤ j < stops[i]."""
-    lengths = stops - starts
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]

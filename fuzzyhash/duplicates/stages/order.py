@@ -19,9 +19,9 @@ class KeepOrder:
     def argsort(self, positions: NDArray[Any], groups: NDArray[Any] | None = None) -> NDArray[Any]:
         """Indexes that put `positions` in order, within their `groups` if there are any."""
         criteria = [positions]  # the last one counts most
-        if self.rule == "longest":
+        if "length" in self.sketches.arrays:
             criteria.append(-self.sketches.at("length", positions))
-        elif self.rule != "first":
+        elif self.rule in ("newest", "oldest"):
             assert self.inputs.modified is not None
             criteria.append(self.inputs.modified[positions] * (-1 if self.rule == "newest" else 1))
         if "precedence" in self.sketches.arrays:

@@ -28,13 +28,11 @@ class Plan:
     runs: list[range]  # of its rows
 
     def parts(self) -> Iterator[Part]:
-        columns: list[Any]
-        *columns, offsets, buckets, sketch = self.whole
         for run in self.runs:
-            rows, bounds = slice(run.start, run.stop), offsets[run.start : run.stop + 1]
-            own = bounds - bounds[0], buckets[bounds[0] : bounds[-1]]
-            arrays = {name: array[rows] for name, array in sketch.items()}
-            yield Part._make([*(column[rows] for column in columns), *own, arrays])
+            bounds = self.whole.offsets[run.start : run.stop + 1]
+            buckets = self.whole.buckets[bounds[0] : bounds[-1]]
+            part = self.whole.take(slice(run.start, run.stop))
+            yield part._replace(offsets=bounds - bounds[0], buckets=buckets)
 
 
 def plan_parts(

@@ -15,7 +15,7 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.corpus import Batch, Corpus
+from fuzzyhash.sources.corpus import Batch, Corpus, as_words
 from fuzzyhash.sources.opener import LARGE
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
@@ -36,7 +36,7 @@ class Sketches:
     checkpoints: Checkpoints
     names: list[str]
     parts: list[range]
-    arrays: list[str]  # the names of those of the matcher
+    arrays: list[str]  # the names of those that not every run has
 
     def blocks(self, array: str) -> Iterator[tuple[int, NDArray[Any]]]:
         """The values of all documents, a block at a time, each with its first position."""
@@ -83,7 +83,8 @@ def sketch_corpus(job: Job, corpus: Corpus, matcher: Matcher, *, measures_length
         for part, run in zip(parts, runs, strict=True)
     )
     names = job.run("reading", len(corpus.sizes), tasks)
-    return Sketches(job.checkpoints, names, parts, list(matcher.sketch([]).arrays))
+    arrays = [*matcher.sketch([]).arrays, *["length"] * measures_length]
+    return Sketches(job.checkpoints, names, parts, arrays)
 
 
 def _sketch_part(
@@ -110,13 +111,13 @@ def _sketch_step(
     notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
     notes |= {note.id: note[1:] for note in sketch.notes}
     notes |= {row: note[1:] for row, note in batch.notes.items() if note.failed}
-    identities = np.frombuffer(batch.fingerprints, ">u8").astype(np.uint64)
+    identities = as_words(batch.fingerprints)
     return {
         **sketch.arrays,
         **({"length": _lengths(batch, subset, start)} if measures_length else {}),
         "usable": usable,
-        "identity_high": identities[::2],
-        "identity_low": identities[1::2],
+        "identity_high": identities[:, 0],
+        "identity_low": identities[:, 1],
     }, notes
 
 

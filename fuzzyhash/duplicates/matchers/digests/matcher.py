@@ -10,12 +10,12 @@ from fuzzyhash.digests.batch import digest_many
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch, blank_notes
 from fuzzyhash.duplicates.matchers.digests.check import DigestGrouping
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.edges import Edges
 from fuzzyhash.errors import refuse_options, share, whole_number
-from fuzzyhash.features.shingle import Chunked, Content, Shingle
+from fuzzyhash.features.shingle import Content, Shingle
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.search.hits import Limit
 from fuzzyhash.search.pairing import find_pairs
@@ -90,13 +90,11 @@ class DigestMatcher(Matcher):
             packed[chosen] = np.frombuffer(digests.packed, packed.dtype)
             tags[chosen] = 1 + (self.shingling or (None,)).index(shingle)
             for index, (row, digest) in enumerate(zip(chosen, digests, strict=True)):
-                if _is_blank(contents[row]):
-                    notes.append(Note(row, "empty or blank", Code.BLANK))
-                elif digest is None or digest.degenerate:
+                if digest is None or digest.degenerate:
                     reason = digests.reasons.get(index, "too short or too uniform to tell")
                     notes.append(Note(row, reason, Code.NO_DIGEST))
                     tags[row] = 0
-        return Sketch({"digest": packed, "tag": tags}, notes)
+        return Sketch({"digest": packed, "tag": tags}, notes + blank_notes(contents))
 
     def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
         limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
@@ -111,7 +109,3 @@ _NO_SHINGLES = {"shingle": None, "binary_shingle": None}
 
 def _options(shingle: Shingle | None) -> dict[str, Any]:
     return {"shingle": str(shingle)} if shingle else {}
-
-
-def _is_blank(content: Content) -> bool:
-    return not isinstance(content, Chunked) and (not content or content.isspace())

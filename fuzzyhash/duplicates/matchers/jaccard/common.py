@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
-from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.features.sets import SetMaker
@@ -33,33 +33,22 @@ def common_shingles(job: Job, corpus: Corpus, shingling: Shingling, share: float
             "share, so only exact copies can match: raise it"
         )
     counters = min(MOST_COUNTERS, int(corpus.sizes.sum()) + 1)
-    # Few and large parts, since each result may be as large as the counters.
-    parts = job.cut(corpus.sizes, scale=16)
 
-    def tally(stage: str, count: Callable[..., Arrays], *arguments: Any) -> Iterator[str]:
-        tasks = (
-            Task(
-                f"{count.__name__}-{part.start}-{part.stop}",
-                len(part),
-                count,
-                (Subset(corpus, part), shingling, *arguments),
-            )
-            for part in parts
-        )
-        for name in job.run(stage, len(corpus.sizes), tasks):
-            yield name
-            job.checkpoints.release(name)
+    def tally(stage: str, function: Callable[..., Arrays], *arguments: Any) -> list[str]:
+        # Few and large tasks, since each result may be as large as the counters.
+        name, options = function.__name__, (shingling, *arguments)
+        return job.run_over(stage, name, corpus, range(count), function, *options, most_tasks=32)
 
     totals = np.zeros(counters, np.int64)
     for name in tally("counting shingles", count_roughly, counters):
-        totals += job.checkpoints.get(name, "counts")
+        totals += job.collect([name], "counts")
     suspects = np.packbits(totals > limit)
     hashes, counts = np.empty(0, np.uint64), np.empty(0, np.int64)
     for name in tally("counting common shingles", count_exactly, counters, suspects):
         hashes, places = np.unique(
-            np.append(hashes, job.checkpoints.get(name, "hashes")), return_inverse=True
+            np.append(hashes, job.collect([name], "hashes")), return_inverse=True
         )
-        counts = np.bincount(places, np.append(counts, job.checkpoints.get(name, "counts")))
+        counts = np.bincount(places, np.append(counts, job.collect([name], "counts")))
     return hashes[counts > limit].tobytes()
 
 

@@ -6,9 +6,11 @@ filter, which otherwise serves oversized buckets, finds all of its candidates.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.buckets.bands import Banding, choose_bands
 from fuzzyhash.buckets.keys import band_keys
@@ -17,6 +19,7 @@ from fuzzyhash.digests.minhash import MAX_SIZE
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.jaccard.boilerplate import HOLDERS, Boilerplate
 from fuzzyhash.duplicates.matchers.jaccard.check import JaccardGrouping
 from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
 from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
@@ -37,6 +40,7 @@ class JaccardMatcher(Matcher):
     shingling: Shingling
     banding: Banding | None  # none for containment
     ignore_common: float | None = None
+    count_boilerplate: bool = True
     ignored: bytes = b""  # the packed hashes of the common shingles
 
     @classmethod
@@ -47,6 +51,7 @@ class JaccardMatcher(Matcher):
         threshold: float = DEFAULT_THRESHOLD,
         containment: bool = False,
         ignore_common: float | None = None,
+        count_boilerplate: bool = False,
         bands: int | None = None,
         rows: int | None = None,
         **others: object,
@@ -57,13 +62,13 @@ class JaccardMatcher(Matcher):
             ignore_common = share("ignore_common", ignore_common)
         if containment:
             refuse_options("containment, which needs no bands", bands=bands, rows=rows)
-            return cls(threshold, shingling, None, ignore_common)
+            return cls(threshold, shingling, None, ignore_common, count_boilerplate)
         banding = choose_bands(threshold, bands=bands, rows=rows)
         if banding.size > MAX_SIZE:
             raise OptionError(
                 f"bands × rows may be at most {MAX_SIZE}, not {banding.bands} × {banding.rows}"
             )
-        return cls(threshold, shingling, banding, ignore_common)
+        return cls(threshold, shingling, banding, ignore_common, count_boilerplate)
 
     @property
     def reads_text(self) -> bool:
@@ -90,6 +95,7 @@ class JaccardMatcher(Matcher):
             **(self.banding._asdict() if self.banding else {}),
             "containment": self.directed,
             "ignore_common": self.ignore_common,
+            "count_boilerplate": self.count_boilerplate,
         }
 
     def fitted(self, job: Job, corpus: Corpus) -> Self:
@@ -133,3 +139,38 @@ class JaccardMatcher(Matcher):
         return JaccardGrouping(part, pairs, cache, self.threshold, self.directed).run(
             budget.advance
         )
+
+    def review(
+        self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]
+    ) -> Edges:
+        """Turn down the matches that rest on boilerplate."""
+        keepers = np.setdiff1d(np.flatnonzero(eligible), edges.document, assume_unique=True)
+        if self.count_boilerplate or len(keepers) < HOLDERS or not len(edges.match):
+            return edges
+        boilerplate = Boilerplate(job, corpus, self.shingling, edges, keepers)
+        least = min(0.5, self.threshold * 0.5 / DEFAULT_THRESHOLD)
+        rests = boilerplate.rests_on_it(edges, least, self.directed)
+        if not rests.any():
+            return edges
+        # Those may still duplicate a keeper or each other, which their own shingles lead to.
+        is_free = np.isin(whole.positions, edges.document[rests])
+        rows = np.flatnonzero(is_free | np.isin(whole.positions, edges.match))
+        part = _bucketed(whole, rows, boilerplate.keys_of(whole.positions[rows]), ~is_free[rows])
+        budget = Budget(job.task_memory, 1, None)
+        again = job.call(partial(self.check, part, Subset(corpus, part.positions), False, budget))
+        again = again.between(part.positions)
+        again = again.take(~boilerplate.rests_on_it(again, least, self.directed))
+        return Edges.joined([edges.take(~rests), again])
+
+
+def _bucketed(
+    whole: Part, rows: NDArray[Any], keys: list[NDArray[np.uint64]], protected: NDArray[np.bool_]
+) -> Part:
+    """Some rows of `whole`, with other keys."""
+    _, buckets = np.unique(np.concatenate(keys), return_inverse=True)
+    return whole.take(rows)._replace(
+        protected=protected,
+        oversized=np.zeros(len(rows), np.uint64),
+        offsets=np.cumsum([0, *map(len, keys)]),
+        buckets=buckets.astype(np.uint32),
+    )

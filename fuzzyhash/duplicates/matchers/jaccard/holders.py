@@ -1,0 +1,75 @@
+"""Count the documents that hold each of some shingles, without making their sets."""
+
+import cython
+import numpy as np
+from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
+from cython.cimports.fuzzyhash.features.content import Content, view
+from cython.cimports.fuzzyhash.features.shingler import Shingler, feed_shingles, start_shingles
+from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+
+from fuzzyhash.features.shingle import UNITS
+
+
+@cython.final
+@cython.cclass
+class HolderCounts:
+    """`counts` has a number, up to 255, for each bucket of the store, whose keys are shingles."""
+
+    counts = cython.declare(object, visibility="readonly")
+    store: SortedStore
+    tally: uint8_t[::1]
+    last_holder: uint32_t[::1]
+    document: uint32_t
+    # A bit for each key. It fits the cache, and most shingles get no further.
+    bits: uint8_t[::1]
+    mask: uint64_t
+    shingler: Shingler
+
+    def __init__(self, store: SortedStore) -> None:
+        size = len(store.keys)
+        self.store, self.last_holder = store, np.zeros(size, np.uint32)
+        self.tally = self.counts = np.zeros(size, np.uint8)
+        self.mask = (16 << size.bit_length()) - 1
+        self.bits = np.zeros(self.mask // 8 + 1, np.uint8)
+        i: cython.Py_ssize_t
+        for i in range(len(self.tally)):
+            self.bits[(store.key_view[i] & self.mask) >> 3] |= 1 << (store.key_view[i] & 7)
+
+    def add(self, content: object, shingle: object) -> None:
+        shingler = cython.address(self.shingler)
+        start_shingles(shingler, UNITS.index(shingle.unit), shingle.width, 0)
+        self.document += 1
+        last: cython.bint
+        for piece, last in shingle.pieces(content):
+            viewed: Content = view(piece)
+            with cython.nogil:
+                state = cython.cast(cython.p_void, self)
+                feed_shingles(shingler, cython.address(viewed), last, _sink, state)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def count(self, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t) -> cython.void:
+        bits: cython.pointer[uint8_t] = cython.address(self.bits[0])
+        mask: uint64_t = self.mask
+        likely: cython.Py_ssize_t = 0
+        i: cython.Py_ssize_t
+        for i in range(count):
+            shingle: uint64_t = hashes[i]
+            hashes[likely] = shingle
+            likely += bits[(shingle & mask) >> 3] >> (shingle & 7) & 1
+        for i in range(likely):
+            bucket: cython.Py_ssize_t = self.store.find(hashes[i])
+            if bucket >= 0 and self.last_holder[bucket] != self.document:
+                self.last_holder[bucket] = self.document
+                self.tally[bucket] += self.tally[bucket] < 255
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _sink(
+    state: cython.p_void, hashes: cython.pointer[uint64_t], count: cython.Py_ssize_t
+) -> cython.int:
+    cython.cast(HolderCounts, state).count(hashes, count)
+    return 0

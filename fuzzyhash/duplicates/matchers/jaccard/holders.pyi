@@ -1,0 +1,14 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyhash.buckets.sorted import SortedStore
+from fuzzyhash.features.shingle import Content, Shingle
+
+@final
+class HolderCounts:
+    def __init__(self, store: SortedStore) -> None: ...
+    @property
+    def counts(self) -> NDArray[np.uint8]: ...
+    def add(self, content: Content, shingle: Shingle) -> None: ...

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from fuzzyhash.digests.stream import hasher as hasher
     from fuzzyhash.digests.tlsh import Tlsh as Tlsh
     from fuzzyhash.digests.tlsh import tlsh as tlsh
+    from fuzzyhash.duplicates.api import clusters as clusters
     from fuzzyhash.duplicates.api import dedupe as dedupe
     from fuzzyhash.duplicates.api import dedupe_files as dedupe_files
     from fuzzyhash.duplicates.api import dedupe_vectors as dedupe_vectors
@@ -65,7 +66,7 @@ _EXPORTS = {
     "digests.ssdeep": ["Ssdeep", "ssdeep"],
     "digests.stream": ["hasher"],
     "digests.tlsh": ["Tlsh", "tlsh"],
-    "duplicates.api": ["dedupe", "dedupe_files", "dedupe_vectors", "pairs"],
+    "duplicates.api": ["clusters", "dedupe", "dedupe_files", "dedupe_vectors", "pairs"],
     "duplicates.results": ["Group", "Result"],
     "errors": [
         "FuzzyHashError",

@@ -33,3 +33,4 @@ cdef class GrowingStore:
     cdef int reserve(self, Py_ssize_t more) except -1 nogil
     cdef int append(self, uint32_t id, const uint64_t *keys, Py_ssize_t count) except -1 nogil
     cdef void collect(self, const uint64_t *keys, Py_ssize_t count, Found found) noexcept nogil
+    cdef Link newest(self, uint64_t key) noexcept nogil

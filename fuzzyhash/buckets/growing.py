@@ -185,3 +185,10 @@ class GrowingStore:
         i: cython.Py_ssize_t
         for i in range(0, count if self.slot_count else 0, 32):
             _walk_buckets(self, keys + i, min(count - i, 32), found)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def newest(self, key: uint64_t) -> Link:
+        """Where a walk along one bucket starts."""
+        return _slot_of(self, key).newest if self.slot_count else Link(0, 0)

@@ -3,9 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar, Unpack
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any, Literal, TypeVar, Unpack, cast
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
@@ -64,6 +67,19 @@ def pairs(documents: Documents, **options: Unpack[Options]) -> list[Pair]:
     matching, limits = divide_options("pairs", options, Matching, Limits)
     settings = _settings("records", matching, "first", pairs=True)
     return _run(documents_in_memory(documents), settings, limits, as_pairs)
+
+
+def clusters(documents: Documents, **options: Unpack[Options]) -> NDArray[np.int64]:
+    """A number for each document, such that no matching pair lies in two clusters.
+
+    Split a data set by these, and no near-duplicate crosses from training to test. They count from
+    0 in input order. Unlike groups, clusters follow chains, so two members need not be alike.
+    """
+    matching, limits = divide_options("clusters", options, Matching, Limits)
+    settings = _settings("records", matching, "first", pairs=False)
+    settings = replace(settings, clusters=True, clusters_only=True)
+    found = _run(documents_in_memory(documents), settings, limits, attrgetter("clusters"))
+    return cast(NDArray[np.int64], found)
 
 
 def dedupe_vectors(

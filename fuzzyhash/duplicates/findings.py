@@ -46,6 +46,7 @@ class Findings:
     paired: bool
     settings: dict[str, Any]
     turned_down: int  # matches that rested on boilerplate
+    clusters: NDArray[np.int64] | None  # of each new document, if they were asked for
     written: int | None = None  # records, if an output was asked for
 
     def __post_init__(self) -> None:

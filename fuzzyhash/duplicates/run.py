@@ -5,12 +5,14 @@ from typing import Any
 
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.matchers.base import Goal, Matcher
 from fuzzyhash.duplicates.stages.check import check_parts
+from fuzzyhash.duplicates.stages.clusters import find_clusters
 from fuzzyhash.duplicates.stages.copies import find_copies, with_copies_grouped, with_copies_paired
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.plan import plan_parts
 from fuzzyhash.duplicates.stages.sketches import sketch_corpus
+from fuzzyhash.edges import Edges
 from fuzzyhash.sources.inputs import Inputs
 
 
@@ -21,6 +23,8 @@ class Settings:
     matcher: Matcher
     keep: str
     pairs: bool
+    clusters: bool = False
+    clusters_only: bool = False
 
     def describe(self) -> dict[str, Any]:
         return {**self.matcher.describe(), "keep": self.keep}
@@ -39,7 +43,11 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     originals[copies.copy] = False
 
     plan = plan_parts(job, matcher, sketches, order, originals)
-    edges = check_parts(job, corpus, matcher, plan, pairs)
+    clusters, edges = None, Edges.joined([])
+    if settings.clusters:
+        clusters = find_clusters(job, inputs, matcher, plan, copies)
+    if not settings.clusters_only:
+        edges = check_parts(job, corpus, matcher, plan, Goal.PAIRS if pairs else Goal.GROUPS)
     turned_down = 0
     if pairs:
         edges = with_copies_paired(edges, copies, references)
@@ -48,4 +56,5 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
         turned_down = len(edges.match) - len(upheld.match)
         edges = with_copies_grouped(upheld, copies)
     edges = edges.take(edges.document >= references)
-    return Findings(job, inputs, sketches, edges, matcher, pairs, settings.describe(), turned_down)
+    described = settings.describe()
+    return Findings(job, inputs, sketches, edges, matcher, pairs, described, turned_down, clusters)

@@ -126,3 +126,34 @@ def test_the_library_does_what_the_command_does(corpora, cli, tmp_path):
     assert output.read_bytes() == b"".join(lines[result.mask]) and len(result.kept) == 4
     with pytest.raises(TypeError, match=r"dedupe_files\(\) got an unexpected keyword argument 'f"):
         fh.dedupe_files(reviews, fields="text")
+
+
+def components(count, pairs):
+    labels = list(range(count))
+    for a, b, _ in pairs:
+        labels = [labels[a] if label == labels[b] else label for label in labels]
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return [numbers[label] for label in labels]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"threshold": 0.6}, {"containment": True}, {"exact": True}, {"method": "simhash"}],
+)
+def test_clusters_are_the_components_of_the_pairs(options):
+    writer, chance = Writer(), random.Random(2)
+    texts = ["", "", *writer.families(10, 4)]
+    for _ in range(3):  # chains, in oversized buckets
+        words = writer.text(80).split()
+        for _ in range(150):
+            words[chance.randrange(40)] = writer.text(1)
+            texts += [" ".join(words)] * chance.choice([0, 0, 1, 1, 2])
+    chance.shuffle(texts)
+    expected = components(len(texts), fh.pairs(texts, **options))
+    assert fh.clusters(texts, **options).tolist() == expected and 3 < max(expected) < len(texts) - 9
+
+
+def test_near_copies_make_one_cluster_without_all_their_pairs():
+    text = Writer().text(60)
+    assert not fh.clusters([f"{text} {number // 2}" for number in range(100_000)]).any()
+    assert fh.clusters([]).tolist() == []

@@ -5,6 +5,7 @@ Reading, exact copies, keep order, references, spilling and results are the same
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,14 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.edges import Edges
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Corpus
+
+
+class Goal(IntEnum):
+    """Which edges a check is to give."""
+
+    GROUPS = 0  # from each duplicate to its keeper
+    PAIRS = 1  # all
+    CLUSTERS = 2  # enough to connect what all would connect
 
 
 class Sketch(NamedTuple):
@@ -109,8 +118,8 @@ class Matcher(ABC):
     def sketch(self, contents: Sequence[Any]) -> Sketch: ...
 
     @abstractmethod
-    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
-        """An edge from each duplicate to its keeper, or for every pair, between rows of `part`."""
+    def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
+        """Edges between rows of `part`."""
 
     def review(
         self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]

@@ -9,7 +9,8 @@ cdef struct Edge:
 
 cdef class Grouping:
     cdef const uint8_t[::1] protected
-    cdef bint pairs
+    cdef bint groups
+    cdef uint32_t *parents  # if clusters are wanted, a forest with a tree for each
     cdef uint32_t[::1] best  # for each document, 1 + the place of the edge to its keeper, or 0
     cdef Edge *edges
     cdef Py_ssize_t count, room
@@ -17,5 +18,6 @@ cdef class Grouping:
     cdef int find(self, Py_ssize_t document) except -1 nogil
     cdef int admit(self, Py_ssize_t document) except -1 nogil
     cdef void dismiss(self, Py_ssize_t document) noexcept nogil
+    cdef uint32_t cluster_of(self, uint32_t document) noexcept nogil
     cdef int offer(self, Edge edge) except -1 nogil
     cdef bint outranks(self, const Edge *a, const Edge *b) noexcept nogil

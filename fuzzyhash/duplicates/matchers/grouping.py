@@ -2,7 +2,8 @@
 
 Documents come in keep order, and each is compared only with the keepers so far: with a match it is
 a duplicate, and without one it is admitted as a keeper. No list of candidate pairs exists, so n
-copies of one text cost n checks. When every pair is wanted, every document is admitted.
+copies of one text cost n checks. For pairs and for clusters, every document is admitted; clusters
+keep only the edges that join two of them.
 """
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
@@ -10,8 +11,10 @@ import cython
 import numpy as np
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.libc.stdlib import free
 
+from fuzzyhash.duplicates.matchers.base import Goal
 from fuzzyhash.edges import Edges
 
 STEP = cython.declare(cython.Py_ssize_t, 1024)  # documents between two chances for Ctrl-C
@@ -26,12 +29,20 @@ _EDGE = np.dtype(
 
 @cython.cclass
 class Grouping:
-    def __init__(self, protected: object, pairs: bool) -> None:
-        self.protected, self.pairs = protected.view(np.uint8), pairs
+    def __init__(self, protected: object, goal: int) -> None:
+        self.protected, self.groups = protected.view(np.uint8), goal == Goal.GROUPS
         self.best = np.zeros(len(protected), np.uint32)
+        i: cython.Py_ssize_t
+        if goal == Goal.CLUSTERS:
+            self.parents = cython.cast(
+                cython.pointer[uint32_t], resized(cython.NULL, 4 * len(self.best))
+            )
+            for i in range(len(self.best)):
+                self.parents[i] = i
 
     def __dealloc__(self):
         free(self.edges)
+        free(self.parents)
 
     def run(self, advance: object = None) -> object:
         total: cython.Py_ssize_t = len(self.best)
@@ -75,8 +86,23 @@ class Grouping:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
+    def cluster_of(self, document: uint32_t) -> uint32_t:
+        while self.parents[document] != document:
+            self.parents[document] = self.parents[self.parents[document]]
+            document = self.parents[document]
+        return document
+
+    @cython.cfunc
+    @cython.nogil
     @cython.exceptval(-1, check=False)
     def offer(self, edge: Edge) -> cython.int:
+        if self.parents:
+            ours: uint32_t = self.cluster_of(edge.document)
+            theirs: uint32_t = self.cluster_of(edge.match)
+            if ours == theirs:
+                return 0
+            self.parents[max(ours, theirs)] = min(ours, theirs)
         if self.best[edge.document]:
             held: cython.pointer[Edge] = self.edges + self.best[edge.document] - 1
             if self.outranks(cython.address(edge), held):
@@ -90,7 +116,7 @@ class Grouping:
             self.room = room
         self.edges[self.count] = edge
         self.count += 1
-        if not self.pairs:
+        if self.groups:
             self.best[edge.document] = self.count
         return 0
 

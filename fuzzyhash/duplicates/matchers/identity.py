@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch, blank_notes
+from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch, blank_notes
 from fuzzyhash.edges import Edges, ranges
 from fuzzyhash.errors import refuse_options
 from fuzzyhash.features.shingle import Chunked
@@ -55,7 +55,7 @@ class IdentityMatcher(Matcher):
         words = as_words(b"".join(each or bytes(16) for each in found))
         return Sketch(dict(zip(self.checked_arrays, words.T, strict=True)), blank_notes(contents))
 
-    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+    def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         high, low = (part.sketch[name] for name in self.checked_arrays)
         rows = np.flatnonzero(high | low)
         rows = rows[np.lexsort((low[rows], high[rows]))]  # which leaves equal texts in keep order
@@ -63,5 +63,5 @@ class IdentityMatcher(Matcher):
         is_first[1:] = np.diff(high[rows]) | np.diff(low[rows])
         places = np.arange(len(rows))
         firsts = np.maximum.accumulate(places * is_first)
-        later, earlier = ranges(firsts, places if pairs else firsts + ~is_first)
+        later, earlier = ranges(firsts, places if goal == Goal.PAIRS else firsts + ~is_first)
         return Edges.certain(rows[later], rows[earlier])

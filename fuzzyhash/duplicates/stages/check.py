@@ -5,7 +5,7 @@ from functools import partial
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part
+from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part
 from fuzzyhash.duplicates.stages.plan import Plan
 from fuzzyhash.edges import Edges
 from fuzzyhash.sources.corpus import Corpus
@@ -13,7 +13,7 @@ from fuzzyhash.sources.corpus import Corpus
 STAGE = "checking"
 
 
-def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, pairs: bool) -> Edges:
+def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, goal: Goal) -> Edges:
     total = len(plan.whole.positions)
     budget = Budget(job.task_memory, 1, None)
     if len(plan.runs) == 1 and job.executor is None:  # a lone part has the machine to itself
@@ -22,10 +22,10 @@ def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, pairs: b
     read_again = slice(0 if matcher.checked_arrays else None)
     tasks = (
         Task(
-            f"check-{job.part_size}-{number}",
+            f"{goal.name.lower()}-{job.part_size}-{number}",
             len(part.positions),
             _check_part,
-            (matcher, part, Subset(corpus, part.positions[read_again]), pairs, budget),
+            (matcher, part, Subset(corpus, part.positions[read_again]), goal, budget),
         )
         for number, part in enumerate(plan.parts())
     )
@@ -40,6 +40,6 @@ def _advance(job: Job, total: int, done: int) -> None:
 
 
 def _check_part(
-    matcher: Matcher, part: Part, documents: Subset, pairs: bool, budget: Budget
+    matcher: Matcher, part: Part, documents: Subset, goal: Goal, budget: Budget
 ) -> Arrays:
-    return matcher.check(part, documents, pairs, budget).between(part.positions)._asdict()
+    return matcher.check(part, documents, goal, budget).between(part.positions)._asdict()

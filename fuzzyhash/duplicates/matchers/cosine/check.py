@@ -24,13 +24,13 @@ class CosineGrouping(Grouping):
     def __init__(
         self,
         protected: object,
-        pairs: bool,
+        goal: int,
         index: object,
         rows: object,
         threshold: float,
         threads: int,
     ) -> None:
-        super().__init__(protected, pairs)
+        super().__init__(protected, goal)
         self.index, self.rows, self.threshold, self.threads = index, rows, threshold, threads
         self.neighbours, self.batch_size = {}, 1
 

@@ -11,7 +11,7 @@ class CosineGrouping(Grouping):
     def __init__(
         self,
         protected: NDArray[np.bool_],
-        pairs: bool,
+        goal: int,
         index: VectorIndex,
         rows: NDArray[Any],
         threshold: float,

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch
 from fuzzyhash.duplicates.matchers.cosine.check import CosineGrouping
 from fuzzyhash.edges import Edges
 from fuzzyhash.errors import refuse_options, share
@@ -43,10 +43,8 @@ class CosineMatcher(Matcher):
         blank = np.flatnonzero(~usable).tolist() if len(rows) else []
         return Sketch({}, [Note(row, reason, Code.BLANK) for row in blank])
 
-    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+    def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         rows = as_numbers(documents.contents())
         index = build(rows, metric="cosine", recall=1 if len(rows) <= EXACT_ROWS else LARGE_RECALL)
-        grouping = CosineGrouping(
-            part.protected, pairs, index, rows, self.threshold, budget.threads
-        )
+        grouping = CosineGrouping(part.protected, goal, index, rows, self.threshold, budget.threads)
         return grouping.run(budget.advance)

@@ -23,9 +23,15 @@ class DigestGrouping(Grouping):
     found: Found
 
     def __init__(
-        self, protected: object, scheme: Scheme, tags: bytes, digests: bytes, limit: Limit
+        self,
+        protected: object,
+        goal: int,
+        scheme: Scheme,
+        tags: bytes,
+        digests: bytes,
+        limit: Limit,
     ) -> None:
-        super().__init__(protected, False)
+        super().__init__(protected, goal)
         self.tags = tags
         self.digests = np.frombuffer(digests, np.uint8).reshape(len(protected), scheme.width)
         self.keepers = DigestTable(scheme, choose_keys(scheme, limit))

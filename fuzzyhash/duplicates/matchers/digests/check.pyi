@@ -12,6 +12,7 @@ class DigestGrouping(Grouping):
     def __init__(
         self,
         protected: NDArray[np.bool_],
+        goal: int,
         scheme: Scheme,
         tags: bytes,
         digests: bytes,

@@ -10,7 +10,7 @@ from fuzzyhash.digests.batch import digest_many
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch, blank_notes
+from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch, blank_notes
 from fuzzyhash.duplicates.matchers.digests.check import DigestGrouping
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.edges import Edges
@@ -96,12 +96,12 @@ class DigestMatcher(Matcher):
                     tags[row] = 0
         return Sketch({"digest": packed, "tag": tags}, notes + blank_notes(contents))
 
-    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+    def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
         rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
-        if pairs:  # with no keepers to wait for, rows can be searched in any order and in threads
+        if goal == Goal.PAIRS:  # with no keepers to wait for, rows can be searched in threads
             return find_pairs(*rows, limit, first=int(part.protected.sum()), threads=budget.threads)
-        return DigestGrouping(part.protected, *rows, limit).run(budget.advance)
+        return DigestGrouping(part.protected, goal, *rows, limit).run(budget.advance)
 
 
 _NO_SHINGLES = {"shingle": None, "binary_shingle": None}

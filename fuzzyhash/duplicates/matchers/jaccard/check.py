@@ -6,7 +6,7 @@ against what it finds there.
 
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
+from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore, Link
 from cython.cimports.fuzzyhash.duplicates.matchers.grouping import Edge, Grouping
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.prefixes import (
     KeyList,
@@ -52,21 +52,26 @@ class JaccardGrouping(Grouping):
     # The keys under which the current document looks for others, and under which they find it.
     seek: KeyList
     post: KeyList
+    # For clusters: of each link of the store, where to go on; and who last looked at a document.
+    run_ends: KeyList
+    considered_by: uint32_t[::1]
 
     def __init__(
-        self, part: object, pairs: bool, cache: SetCache, threshold: float, containment: bool
+        self, part: object, goal: int, cache: SetCache, threshold: float, containment: bool
     ) -> None:
-        super().__init__(part.protected, pairs)
+        super().__init__(part.protected, goal)
         self.cache, self.store, self.found = cache, GrowingStore(), Found()
         self.threshold, self.containment = threshold, containment
         self.offsets, self.buckets = part.offsets, part.buckets
         self.oversized, self.components = part.oversized, part.components
+        self.considered_by = np.zeros(len(part.protected), np.uint32)
         filtered = np.flatnonzero(part.oversized).astype(np.int64)
         self.prefixes = PrefixFilter(cache, filtered, threshold, containment)
 
     def __dealloc__(self):
         free(self.seek.keys)
         free(self.post.keys)
+        free(self.run_ends.keys)
 
     @cython.cfunc
     @cython.nogil
@@ -92,18 +97,60 @@ class JaccardGrouping(Grouping):
         listed: cython.Py_ssize_t = self.offsets[document + 1] - self.offsets[document]
         self.store.collect(self.post.keys, listed, self.found)
         from_bands: cython.Py_ssize_t = self.found.count
-        self.store.collect(self.seek.keys, self.seek.count, self.found)
+        if not self.parents:
+            self.store.collect(self.seek.keys, self.seek.count, self.found)
         i: cython.Py_ssize_t
         for i in range(self.found.count):
-            other: cython.Py_ssize_t = self.found.ids[i]
-            if i >= from_bands and not self.oversized[document] & self.oversized[other]:
-                continue  # they share a rare shingle, but no bucket
-            score: cython.double = self.score(document, other)
-            if score >= self.threshold:
-                ceiling: uint64_t = self.cache.get(document, 0).ceiling
-                ceiling &= self.cache.get(other, 0).ceiling
-                self.offer(Edge(document, other, score, 0, ceiling != UINT64_MAX))
+            self.consider(document, self.found.ids[i], i < from_bands)
+        for i in range(self.seek.count if self.parents else 0):
+            self.walk_other_clusters(document, self.seek.keys[i])
         return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def consider(
+        self, document: cython.Py_ssize_t, other: cython.Py_ssize_t, from_band: cython.bint
+    ) -> cython.int:
+        if not from_band and not self.oversized[document] & self.oversized[other]:
+            return 0  # they share a rare shingle, but no bucket
+        if self.parents and self.cluster_of(document) == self.cluster_of(other):
+            return 0
+        score: cython.double = self.score(document, other)
+        if score < self.threshold:
+            return 0
+        ceiling: uint64_t = self.cache.get(document, 0).ceiling & self.cache.get(other, 0).ceiling
+        return self.offer(Edge(document, other, score, 0, ceiling != UINT64_MAX))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def walk_other_clusters(self, document: cython.Py_ssize_t, key: uint64_t) -> cython.int:
+        """Consider a bucket's members, but leap over those of the document's own cluster, so that
+        n near-copies do not cost n² steps."""
+        link: Link = self.store.newest(key)
+        while link.id:
+            other: uint32_t = link.id - 1
+            if self.considered_by[other] != document + 1:
+                self.considered_by[other] = document + 1
+                self.consider(document, other, False)
+            place: uint32_t = self.past_cluster(link.older, self.cluster_of(document))
+            link = self.store.links[place - 1] if place else Link(0, 0)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def past_cluster(self, start: uint32_t, cluster: uint32_t) -> uint32_t:
+        """The first link from `start` on that is of another cluster. Clusters only ever merge, so
+        a run of one cluster stays one, and its end can be remembered."""
+        place: uint32_t = start
+        while place and self.cluster_of(self.store.links[place - 1].id - 1) == cluster:
+            place = self.run_ends.keys[place - 1]
+        if place != start:
+            self.run_ends.keys[start - 1] = place
+        return place
 
     @cython.cfunc
     @cython.nogil
@@ -111,7 +158,10 @@ class JaccardGrouping(Grouping):
     def admit(self, document: cython.Py_ssize_t) -> cython.int:
         if self.protected[document]:  # any other has just looked for its matches
             self.make_keys(document)
-        return self.store.append(document, self.post.keys, self.post.count)
+        self.store.append(document, self.post.keys, self.post.count)
+        while self.parents and self.run_ends.count < self.store.link_count:
+            push(cython.address(self.run_ends), self.store.links[self.run_ends.count].older)
+        return 0
 
     @cython.cfunc
     @cython.nogil

@@ -7,5 +7,5 @@ from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 @final
 class JaccardGrouping(Grouping):
     def __init__(
-        self, part: Part, pairs: bool, cache: SetCache, threshold: float, containment: bool
+        self, part: Part, goal: int, cache: SetCache, threshold: float, containment: bool
     ) -> None: ...

@@ -18,7 +18,7 @@ from fuzzyhash.digests.batch import digest_many
 from fuzzyhash.digests.minhash import MAX_SIZE
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Budget, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch
 from fuzzyhash.duplicates.matchers.jaccard.boilerplate import HOLDERS, Boilerplate
 from fuzzyhash.duplicates.matchers.jaccard.check import JaccardGrouping
 from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
@@ -133,12 +133,10 @@ class JaccardMatcher(Matcher):
             blank += [chosen[row] for row in digests.reasons]
         return keys, blank
 
-    def check(self, part: Part, documents: Subset, pairs: bool, budget: Budget) -> Edges:
+    def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         room = budget.memory // 2
         cache = SetCache(documents.contents, part.sizes, self.shingling.of, self.ignored, room)
-        return JaccardGrouping(part, pairs, cache, self.threshold, self.directed).run(
-            budget.advance
-        )
+        return JaccardGrouping(part, goal, cache, self.threshold, self.directed).run(budget.advance)
 
     def review(
         self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]
@@ -157,7 +155,9 @@ class JaccardMatcher(Matcher):
         rows = np.flatnonzero(is_free | np.isin(whole.positions, edges.match))
         part = _bucketed(whole, rows, boilerplate.keys_of(whole.positions[rows]), ~is_free[rows])
         budget = Budget(job.task_memory, 1, None)
-        again = job.call(partial(self.check, part, Subset(corpus, part.positions), False, budget))
+        again = job.call(
+            partial(self.check, part, Subset(corpus, part.positions), Goal.GROUPS, budget)
+        )
         again = again.between(part.positions)
         again = again.take(~boilerplate.rests_on_it(again, least, self.directed))
         return Edges.joined([edges.take(~rests), again])

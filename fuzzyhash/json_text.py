@@ -6,7 +6,7 @@ import re
 # These would act on a terminal, end a line or reverse one. A surrogate stands for a byte of a
 # file name, and has no UTF-8.
 _ESCAPED = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode  # an id may be any object
 
 
 def json_text(value: object) -> str:

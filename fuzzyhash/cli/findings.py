@@ -1,20 +1,17 @@
 """Print what dedupe found: as a table, as JSON or as CSV, and in a summary."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Any
 
-import click
 import numpy as np
 
-from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines, table_line
+from fuzzyhash.cli.findings_table import table_lines
+from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines
 from fuzzyhash.cli.terminal import complain, counted, note, readable_size
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.notes import Note
 from fuzzyhash.reports.json import report_lines
-from fuzzyhash.reports.schema import MatchEntry
 
 MOST_SHOWN = 10  # of skipped inputs, and of warnings
 _MEASURES = ("similarity", "exact", "estimated")
@@ -27,50 +24,23 @@ def print_findings(findings: Findings, output_format: str) -> None:
         groups, pairs = (None, findings.pairs()) if findings.paired else (findings.groups(), None)
         print_json_text(report_lines(findings.outline(), groups, pairs))
     elif output_format == "table":
-        print_lines(_table_lines(findings))
+        print_lines(table_lines(findings))
     elif findings.paired:
-        print_csv(["a", "b", *_MEASURES], _pair_rows(findings))
+        print_csv(["a", "b", *_MEASURES, "verdict"], _pair_rows(findings))
     else:
-        print_csv(["keep", "id", *_MEASURES, "size"], _duplicate_rows(findings))
-
-
-def _table_lines(findings: Findings) -> Iterator[str]:
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    label, size = "{:>6}", "{:>7}"
-    kept = click.style(label, fg="green", bold=True) if colour else label
-    size = click.style(size, dim=True) if colour else size
-
-    def line(label_layout: str, text: str, entry: Any, id: object) -> str:
-        return table_line(f"{label_layout}  {size}  {{}}", (text, readable_size(entry["size"]), id))
-
-    if findings.paired:
-        for pair in findings.pairs():
-            yield table_line("{:>6}  {}\t{}", (_score(pair), pair["a"], pair["b"]))
-        return
-    for number, group in enumerate(findings.groups()):
-        role = "ref" if group["reference"] else "keep"
-        yield "\n" * (number > 0) + line(kept, role, group, group["keep"])
-        for duplicate in group["duplicates"]:
-            yield line(label, _score(duplicate), duplicate, duplicate["id"])
-
-
-def _score(entry: MatchEntry) -> str:
-    if entry["exact"]:
-        return "exact"
-    # 1.000 is for equal sets alone.
-    score = entry["similarity"] if entry["similarity"] == 1 else min(entry["similarity"], 0.999)
-    return f"{'~' * entry['estimated']}{score:.3f}"
+        print_csv(["keep", "id", *_MEASURES, "size", "verdict"], _duplicate_rows(findings))
 
 
 def _pair_rows(findings: Findings) -> Iterator[Row]:
     for pair in findings.pairs():
-        yield str(pair["a"]), str(pair["b"]), *_measures(pair)
+        yield str(pair["a"]), str(pair["b"]), *_measures(pair), pair["verdict"]
 
 
 def _duplicate_rows(findings: Findings) -> Iterator[Row]:
     for group in findings.groups():
         for each in group["duplicates"]:
-            yield str(group["keep"]), str(each["id"]), *_measures(each), each["size"]
+            ids = str(group["keep"]), str(each["id"])
+            yield *ids, *_measures(each), each["size"], each["verdict"]
 
 
 def _tell_first(label: str, notes: list[Note], tell: Callable[[str], None]) -> None:

@@ -1,7 +1,8 @@
 """What a run found: its edges, and their entries in a report, made a block at a time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, repeat
@@ -81,6 +82,18 @@ class Findings:
         if self.inputs.ids_are_read and len(positions):
             return self.job.call(Subset(corpus, positions).ids)
         return ids_at(corpus.ids, positions.tolist())
+
+    def openings(self, positions: NDArray[Any]) -> list[str]:
+        """A few words of each record. They are cut where it is read, which may be on a worker."""
+        distinct, places = np.unique(positions, return_inverse=True)
+        openings = self.job.call(Subset(self.inputs.corpus, distinct).openings)
+        return [openings[place] for place in places.tolist()]
+
+    def renamed(self, name: Callable[[NDArray[Any]], list[Any]]) -> "Findings":
+        """The same findings, with what `name` gives for some positions in place of their ids."""
+        view = copy(self)
+        view.name = name  # type: ignore[method-assign, assignment]
+        return view
 
     @cached_property
     def _fingerprints(self) -> list[NDArray[np.uint64]]:

@@ -1,13 +1,13 @@
 """The files that a run was asked to write. Each is checked before the work starts."""
 
 import os
-from copy import copy
 from functools import partial
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.errors import OptionError
 from fuzzyhash.features.shingle import Content
+from fuzzyhash.sources.corpus import other_fields_at
 from fuzzyhash.sources.files import read_document
 from fuzzyhash.sources.inputs import Inputs, Path, Sources, Unit
 
@@ -69,27 +69,19 @@ def _records(inputs: Inputs) -> Any:
 
 
 def _write_page(findings: Findings, path: str) -> None:
-    from fuzzyhash.reports.page import write_page
+    from fuzzyhash.reports.page import Located, write_page
 
-    def located(positions: Any) -> list[_Located]:
-        return list(map(_Located, findings.name(positions), positions.tolist()))
+    def located(positions: Any) -> list[Located]:
+        return list(map(Located, findings.name(positions), positions.tolist()))
 
-    def text_of(document: _Located) -> Content:
+    def text_of(document: Located) -> Content:
         if findings.inputs.unit == "files" and not findings.matcher.reads_text:
             return read_document(str(document.id)).content
         content: Content = findings.inputs.corpus.contents([document.position])[0]
         return content
 
-    view: Any = copy(findings)
-    view.name = located
-    write_page(view.report(), text_of, path)
+    def fields_of(documents: list[Located]) -> list[dict[str, str]]:
+        return other_fields_at(findings.inputs.corpus, [each.position for each in documents])
 
-
-class _Located(NamedTuple):
-    """An id that leads to its own document, even where records share an id."""
-
-    id: object
-    position: int
-
-    def __str__(self) -> str:
-        return str(self.id)
+    report = findings.renamed(located).report() | findings.outline()
+    write_page(report, text_of, path, fields_of)

@@ -24,6 +24,7 @@ CONTEXT = 10  # tokens on each side of a change
 CHANGES_PER_PASSAGE = 8
 SPACING_BESIDE_WORDS = 3  # passages. A text that was wrapped anew would fill the diff with them
 ELLIPSIS = "…"
+SAME_TEXT = "The text is the same."
 SPACING_LEGEND = "· is a space, → a tab, ↵ a line end and ⍽ another kind of space."
 _SPACING_SIGNS = {" ": "·", "\t": "→", "\n": "↵"}
 
@@ -113,7 +114,7 @@ def diff(
     if was_cut := old.was_cut or new.was_cut:
         remarks.append(f"Only the first {read:,} characters were compared word by word.")
     elif not changes:
-        remarks.append("Only the spacing differs." if of_spacing else "The text is the same.")
+        remarks.append("Only the spacing differs." if of_spacing else SAME_TEXT)
     return Diff(
         passages,
         spacing,

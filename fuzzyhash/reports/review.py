@@ -25,17 +25,24 @@ class Fate(NamedTuple):
 
 
 def fates(group: GroupEntry, *, similar: bool = False) -> Iterator[Fate]:
-    """With `similar`, every duplicate that nobody has decided on counts as approved."""
+    """For a group of files. With `similar`, all that are not spared count as approved."""
     own = [Fate(entry, _hold(group, entry, similar)) for entry in group["duplicates"]]
-    # Of exact copies that are all held, one is enough: a spared one, or else the first.
-    staying: dict[str, DuplicateEntry] = {}
-    for entry, hold, _ in sorted(own, key=lambda fate: fate.hold is not Hold.SPARED):
+    held: dict[str, list[DuplicateEntry]] = {}
+    for entry, hold, _ in own:
         if hold:
-            staying.setdefault(entry["fingerprint"], entry)
+            held.setdefault(entry["fingerprint"], []).append(entry)
+    # Of exact copies that are all held, one is enough.
+    staying = {fingerprint: min(copies, key=_claim_to_stay) for fingerprint, copies in held.items()}
     for fate in own:
         twin = staying.get(fate.entry["fingerprint"])
         is_second_copy = fate.hold not in (None, Hold.SPARED) and twin is not fate.entry
         yield Fate(fate.entry, twin=twin) if is_second_copy else fate
+
+
+def _claim_to_stay(entry: DuplicateEntry) -> tuple[bool, int, int]:
+    """A spared file, or else the likely original: the shallower path, and then the shorter."""
+    path = entry["id"]
+    return entry.get("decision") != "spared", path.count("/") + path.count("\\"), len(path)
 
 
 def _hold(group: GroupEntry, entry: DuplicateEntry, similar: bool) -> Hold | None:

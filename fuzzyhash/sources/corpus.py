@@ -222,6 +222,12 @@ def ids_at(ids: Sequence[object], positions: Sequence[int]) -> list[object]:
     return [ids[position] for position in positions]
 
 
+def other_fields_at(corpus: Corpus, positions: Sequence[int]) -> list[dict[str, str]]:
+    """What records hold besides their compared text and their id. Only data sets have any."""
+    read = getattr(corpus, "other_fields", None)
+    return read(positions) if read else [{} for _ in positions]
+
+
 class ChainedCorpus:
     """The documents of each of `parts` in turn."""
 
@@ -247,6 +253,9 @@ class ChainedCorpus:
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._gather(positions, lambda part, own: part.contents(own))
+
+    def other_fields(self, positions: Sequence[int]) -> list[dict[str, str]]:
+        return self._gather(positions, other_fields_at)
 
     def changed(self) -> list[Note]:
         return [each for part in self.parts for each in part.changed()]

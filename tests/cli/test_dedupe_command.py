@@ -165,7 +165,12 @@ def test_table_pairs_and_exit_status(dedupe, cli, tmp_path):
     dedupe({}, "a", "c", "--fail-on-duplicates", "--threshold", "1")
     done = cli("dedupe", "a", "b", "c", "--keep", "first", cwd=tmp_path)
     assert len(TEXT.encode()) == 168 and len(truth.words(TEXT)) == 28
-    assert done.stdout == "  keep    168 B  a\n exact    168 B  b\n 0.963    171 B  c\n"
+    assert done.stdout == (
+        "keep              168 B  a\nexact             168 B  b\nsimilar  0.963    171 B  c\n"
+    )
+    (tmp_path / "d").write_bytes((tmp_path / "c").read_bytes())
+    table = cli("dedupe", "a", "c", "d", "--keep", "first", cwd=tmp_path).stdout
+    assert table.endswith("171 B  d  (exact copy of c)\n")
     assert done.stderr == "3 files, 2 duplicates (1 exact) in 1 group, 339 B\n"
     pairs = dedupe({}, "a", "b", "c", "--pairs")["pairs"]
     assert [(each["a"], each["b"], each["exact"]) for each in pairs] == [

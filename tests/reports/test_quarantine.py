@@ -186,6 +186,13 @@ def test_of_exact_copies_that_stay_one_is_enough(docs, twins, folder, decisions,
     assert sorted(files_under(docs)) == ["keep", *left, "sub/far"]
 
 
+def test_the_likely_original_is_the_twin_that_stays(docs, folder):
+    copies = dict.fromkeys(["a/n", "near (1)"], FILES["near"])
+    write_files(docs, copies)
+    apply(report_of_files(docs, ["keep", *copies, "near"], decision=None), folder)
+    assert sorted(files_under(docs)) == ["keep", "near", "sub/far"]
+
+
 def test_a_copy_stays_if_its_twin_has_changed(docs, twins, folder):
     (docs / "near").write_bytes(b"rewritten")
     assert reasons(apply(twins, folder))["near2"] == "its twin near has changed since the report"

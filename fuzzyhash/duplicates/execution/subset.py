@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fuzzyhash.sources.corpus import Batch, Corpus, ids_at
 
 _READ_AT_ONCE = 4 << 20
+OPENING = 48  # characters
 
 
 class Subset:
@@ -36,6 +37,9 @@ class Subset:
     def ids(self) -> list[object]:
         return ids_at(self._corpus.ids, self._listed())
 
+    def openings(self) -> list[str]:
+        return list(map(_opening, self.one_by_one()))
+
     def read(self, rows: slice = slice(None)) -> Batch:
         """For consecutive positions. The batch's notes are keyed by its own rows."""
         positions = self._listed(rows)
@@ -54,3 +58,8 @@ class Subset:
         ends = np.cumsum(self._corpus.sizes[self._positions]) // _READ_AT_ONCE
         for rows in np.split(np.arange(len(self)), np.flatnonzero(np.diff(ends)) + 1):
             yield from self.contents(rows.tolist())
+
+
+def _opening(text: str) -> str:
+    start = " ".join(text.split(maxsplit=OPENING)[:OPENING])
+    return start if len(start) <= OPENING else start[: OPENING - 1] + "…"

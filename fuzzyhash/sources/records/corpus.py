@@ -12,7 +12,7 @@ from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, ChainedCorpus, Corpus, LazyIds, text_fingerprints
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets
-from fuzzyhash.sources.records.fields import Selection
+from fuzzyhash.sources.records.fields import Selection, shown_value
 from fuzzyhash.sources.records.scanner import Scanner
 from fuzzyhash.sources.text import warning_about
 from fuzzyhash.sources.walk import STANDARD_INPUT
@@ -42,6 +42,14 @@ class DatasetCorpus:
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._texts(positions)[0]
+
+    def other_fields(self, positions: Sequence[int]) -> list[dict[str, str]]:
+        rows, places = np.unique(_rows(positions), return_inverse=True)
+        records = [
+            {name: shown_value(value) for name, value in record.items()}
+            for record in self.dataset.other_fields(rows)
+        ]
+        return [records[place] for place in places.tolist()]
 
     def changed(self) -> list[Note]:
         return []  # reading raises an error instead

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ Offsets = NDArray[np.int64]
 
 MAX_RECORD = 256 << 20
 SAMPLE_RECORDS = 1000  # spread over a file, these tell which fields it has
+_READ_AT_ONCE = 256
 _LONGEST_BLANK = 256  # a longer line of spaces is a record, and is later skipped as blank
 _ENDS_WITH_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)").match
 
@@ -87,6 +88,14 @@ class Dataset:
     def id_values(self, rows: Offsets) -> list[object]:
         """What each record has in the id field, or None."""
         return [None] * len(rows)
+
+    def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
+        """What each of these ascending rows holds besides its compared text and its id."""
+        return ({} for _ in rows)
+
+    def raw_in_turn(self, rows: Offsets) -> Iterator[bytes]:
+        for start in range(0, len(rows), _READ_AT_ONCE):
+            yield from self.raw(rows[start : start + _READ_AT_ONCE])
 
     def sample(self) -> Iterator[bytes]:
         step = max(1, len(self) // SAMPLE_RECORDS)

@@ -81,6 +81,17 @@ class Delimited(Dataset):
         values = (self._text(data, self._columns[-1:]) for data in self.raw(rows))
         return [value.strip() if isinstance(value, str) else None for value in values]
 
+    def other_fields(self, rows: Offsets) -> Iterator[dict[str, str]]:
+        uses = Counter(self._names)
+        labels = {
+            column: name if name.strip() and uses[name] == 1 else f"{name} (column {column + 1})"
+            for column, name in enumerate(self._names)
+            if column not in self._columns
+        }
+        for data in self.raw_in_turn(rows):
+            cells = dict(enumerate(next(self._dialect.reader([data.decode(self.text.encoding)]))))
+            yield {label: cells.get(column, "") for column, label in labels.items()}
+
     def _text(self, data: bytes, columns: list[int]) -> str | Malformed:
         if isinstance(record := self.decoded(data), Malformed):
             return record

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.json_text import json_text
 
 LISTED_NAMES = 30
 SHORTEST_VECTOR = 8  # a list of fewer real numbers may be a place or a date
+LONGEST_SHOWN = 1000  # characters of a field that is shown beside the compared text
 MISSING = object()
 
 
@@ -17,6 +20,11 @@ class Selection(NamedTuple):
     @property
     def names(self) -> tuple[str, ...]:
         return self.fields if self.id_field is None else (*self.fields, self.id_field)
+
+    def others(self, names: Collection[str]) -> list[str]:
+        """Those of `names` that are neither compared nor the id."""
+        chosen = {name for wanted in self.names for name in spellings(wanted, names)}
+        return [name for name in names if name not in chosen]
 
 
 class NoFieldError(InputError):
@@ -75,6 +83,18 @@ def text_of(value: Any) -> str:
     if isinstance(value, dict | list | tuple):
         return joined(map(text_of, value.values() if isinstance(value, dict) else value))
     return "" if value is None or value is MISSING or value != value else str(value)
+
+
+def shown_value(value: Any) -> str:
+    """A field for a person to read. A long one is cut, and a checksum then tells it apart."""
+    try:
+        text = value if isinstance(value, str) else json_text(value)
+    except RecursionError:
+        return "(nested too deeply)"
+    if len(text) <= LONGEST_SHOWN:
+        return text
+    checksum = crc32(text.encode("utf-8", "surrogatepass"))
+    return f"{text[:LONGEST_SHOWN]}… ({len(text):,} characters, checksum {checksum:08x})"
 
 
 def joined(texts: Iterable[str]) -> str:

@@ -109,6 +109,11 @@ class JsonLines(Dataset):
                 raise InputError(f"{self.location(row)}: its id is nested too deeply") from None
         return ids
 
+    def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
+        for parsed in map(self._parse, self.raw_in_turn(rows)):
+            record = {} if isinstance(parsed, Malformed) else parsed
+            yield {name: record[name] for name in self.selection.others(record)}
+
     def _parse(self, data: bytes) -> dict[str, Any] | Malformed:
         if isinstance(line := self.decoded(data), Malformed):
             return line

@@ -38,7 +38,8 @@ class Parquet(Dataset):
             if groups and groups[0].num_columns and groups[0].column(0).file_path:
                 raise InputError(f"{original.path} only describes other Parquet files")
             declared = sum(group.total_byte_size for group in groups)
-            self._batch_rows = _BATCH_BYTES * file.metadata.num_rows // (declared + 1)
+            fitting = _BATCH_BYTES * file.metadata.num_rows // (declared + 1)
+            self._batch_rows = min(max(fitting, 1), _MOST_BATCH_ROWS)
         check_unpacked_size(original.path, declared, original.size)
         self._routes = list(map(self._route, selection.names))
         self._has_numbered_ids = False
@@ -67,6 +68,27 @@ class Parquet(Dataset):
     def id_values(self, rows: Offsets) -> list[object]:
         ids = (record.rpartition(_BEFORE_ID)[2].decode() for record in self.raw(rows))
         return [int(id) if id and self._has_numbered_ids else id for id in ids]
+
+    def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
+        """One pass over the other columns, in the row groups that hold any of the rows."""
+        wanted = self.only(rows).indexes
+        if not (columns := self.selection.others(self.schema.names)):
+            yield from super().other_fields(rows)
+            return
+        with self.opened() as file:
+            end = 0
+            for group in range(file.num_row_groups):
+                start, end = end, end + file.metadata.row_group(group).num_rows
+                if not len(_within(wanted, start, end)):
+                    continue
+                for batch in file.iter_batches(
+                    self._batch_rows, [group], columns, use_threads=False
+                ):
+                    places = _within(wanted, start, start + len(batch)) - start
+                    start += len(batch)
+                    values = [_values_at(column, places) for column in batch.columns]
+                    for record in zip(*values, strict=True):
+                        yield dict(zip(batch.schema.names, record, strict=True))
 
     def _route(self, wanted: str) -> list[str]:
         """The names that lead to a field: a column's, and then those in nested structures."""
@@ -103,10 +125,9 @@ class Parquet(Dataset):
             yield memoryview(data or b"")[bounds[0] : bounds[-1]]
 
     def batches(self, columns: list[str] | None = None, int96_unit: str = "us") -> Iterator[Any]:
-        rows = min(max(self._batch_rows, 1), _MOST_BATCH_ROWS)
         with self.opened(int96_unit) as file:
             for group in range(file.num_row_groups):
-                yield from file.iter_batches(rows, [group], columns, use_threads=False)
+                yield from file.iter_batches(self._batch_rows, [group], columns, use_threads=False)
 
     @contextmanager
     def opened(self, int96_unit: str = "us") -> Iterator[Any]:
@@ -124,6 +145,24 @@ class Parquet(Dataset):
     def _unreadable(self, error: Exception) -> InputError:
         cause = " ".join(str(error).split())
         return InputError(f"{self._original.path} cannot be read as Parquet: {cause}")
+
+
+def _within(ascending: Any, start: int, end: int) -> Any:
+    return ascending[slice(*np.searchsorted(ascending, [start, end]))]
+
+
+def _values_at(array: Any, places: Offsets) -> list[Any]:
+    if not len(places):
+        return []
+    # Slices work on every type, and `take` does not.
+    return _as_python(pyarrow.concat_arrays([array.slice(place, 1) for place in places.tolist()]))
+
+
+def _as_python(array: Any) -> list[Any]:
+    """Arrow spells dates and times, which Python may be unable to hold."""
+    data_type = plain(array.type)
+    spelled = plain(data_type, _string_if_temporal)
+    return list((array if spelled == data_type else array.cast(spelled)).to_pylist())
 
 
 def _field_at(batch: Any, route: list[str]) -> Any:
@@ -152,15 +191,13 @@ def _as_bytes(array: Any) -> Any:
 
 
 def _as_utf8(array: Any) -> Any:
-    """The text of each value. Arrow spells dates and times, which Python may be unable to hold."""
+    """The text of each value."""
     data_type = plain(array.type)
     if data_type == pyarrow.large_string() or pyarrow.types.is_integer(data_type):
         texts = array.cast(data_type).cast(pyarrow.large_string())
         texts.validate(full=True)
     else:
-        spelled = plain(data_type, _string_if_temporal)
-        values = (array if spelled == data_type else array.cast(spelled)).to_pylist()
-        texts = pyarrow.array(map(text_of, values), pyarrow.large_string())
+        texts = pyarrow.array(map(text_of, _as_python(array)), pyarrow.large_string())
     return texts.cast(_BYTES).fill_null(b"")
 
 

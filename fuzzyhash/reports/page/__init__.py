@@ -1,0 +1,67 @@
+"""The HTML report: one file that needs no network, on which a person reviews what a run found.
+
+Users' names and text travel in it as JSON, and the script sets them only as text.
+"""
+
+import json
+import os
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+from fuzzyhash.errors import OptionError
+from fuzzyhash.reports.page.data import Located, page_data
+from fuzzyhash.reports.page.details import ReadFields, ReadText
+from fuzzyhash.reports.schema import Report
+from fuzzyhash.sources.walk import File
+from fuzzyhash.storage.atomic import replacing
+
+__all__ = ["Located", "without_earlier_page", "write_page"]
+
+TITLE = "<title>Near-duplicates · fuzzyhash</title>".encode()  # tells our pages from others
+# They are joined into one script. Each opens by saying what its job is.
+SCRIPTS = ("text", "review", "saving", "filters", "details", "groups", "overview", "main")
+
+
+def write_page(
+    report: Report,
+    read_text: ReadText,
+    path: str | os.PathLike[str],
+    read_fields: ReadFields | None = None,
+) -> None:
+    """`read_text` gives a document's content by its id, and `read_fields` the fields of many
+    records that were not compared. Vectors and exact copies of files are not read. If reading
+    raises OSError or FuzzyHashError, the page says so in that place."""
+    style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in SCRIPTS)
+    data = page_data(report, read_text, read_fields)
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    page = Template(_part("page.html")).substitute(
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        style=style,
+        script=script,
+        data=text.replace("<", "\\u003c"),  # so that no text can end the element
+    )
+    with replacing(path) as file:
+        file.write(page.encode("utf-8", "backslashreplace"))  # a lone surrogate, as JSON spells it
+
+
+def without_earlier_page(path: str, inputs: list[File]) -> list[File]:
+    """The inputs but for a page of ours at `path`. OptionError if a page cannot go there."""
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+        raise OptionError(f"the report must be a file in a folder that exists, not {path}")
+    if not os.path.isfile(path):
+        return inputs
+    with open(path, "rb") as file:
+        if (head := file.read(1024)) and TITLE not in head:
+            raise OptionError(f"{path} exists and is not a report: choose another name")
+    size = os.path.getsize(path)
+    return [each for each in inputs if each.size != size or not os.path.samefile(each.path, path)]
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _part(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,6 +15,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if os.name != "posix" and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"needs POSIX for {mark.args[0]}")
+
+
+def as_on_posix(printed):
+    """Line ends and the separators of paths, in JSON too, as the tests spell them."""
+    if os.name == "posix":
+        return printed
+    return re.sub(r'\\\\|\\(?!"|u[0-9a-f]{4})', "/", printed.replace("\r\n", "\n"))
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +63,8 @@ def cli(environment):
             command, input=input, cwd=cwd, env=environment, capture_output=True, timeout=120
         )
         done.stdout, done.stderr = (
-            stream.decode("utf-8", "surrogateescape") for stream in (done.stdout, done.stderr)
+            as_on_posix(stream.decode("utf-8", "surrogateescape"))
+            for stream in (done.stdout, done.stderr)
         )
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -50,6 +50,7 @@ def test_python_examples(page, run):
 
 
 @pages_with("sh", "console")
+@pytest.mark.posix("a shell")
 def test_shell_examples(page, run):
     for kind, code in blocks(page, "sh", "console"):
         if re.search("^ssdeep ", code, re.M) and not shutil.which("ssdeep"):

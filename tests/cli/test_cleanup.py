@@ -15,6 +15,7 @@ def sample(corpora):
     return (corpora.parent / "tests/formats/report-1.json").read_text("utf-8")
 
 
+@pytest.mark.posix("file names with any byte")
 def test_odd_names_go_and_come_back(cli, tmp_path):
     files = {name: name.encode("utf-8", "replace") for name in ["keep", *ODD_NAMES]}
     write_files(tmp_path / "docs", files)

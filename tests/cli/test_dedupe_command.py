@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -119,6 +118,7 @@ def test_which_files_are_read(dedupe):
     assert found("--exclude", "old", "--exclude", "b.*") == ["d/a.md", "d/sub/old.md"]
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_file_is_never_its_own_duplicate(dedupe, tmp_path):
     dedupe({"d/f": TEXT}, "d")
     (tmp_path / "link").symlink_to("d")
@@ -131,6 +131,7 @@ def test_a_file_is_never_its_own_duplicate(dedupe, tmp_path):
     ]
 
 
+@pytest.mark.posix("named pipes")
 def test_odd_files_are_skipped_without_hanging(dedupe, tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     (tmp_path / "up").symlink_to(".")
@@ -148,6 +149,7 @@ def test_unreadable_file_is_an_error_after_the_rest_is_done(dedupe):
     assert "cannot be read" in report["skipped"][0]["reason"]
 
 
+@pytest.mark.posix("file names with any byte")
 def test_names_stay_text(dedupe, cli, tmp_path):
     names = ["new\nline", 'quo"te', "ñ", "-dash", "\x1b[2Jescape", "\udcff", "=1+1", "\u202eab"]
     report = dedupe(dict.fromkeys(names, TEXT), "--", *names)
@@ -208,12 +210,14 @@ def start(environment, *arguments, **streams):
     return subprocess.Popen(command, env=environment, **{"stderr": subprocess.PIPE, **streams})
 
 
+@pytest.mark.posix("signals")
 def test_closed_pipe_ends_quietly(environment, corpora):
     process = start(environment, corpora / "docs", stdout=subprocess.PIPE)
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
 
 
+@pytest.mark.posix("signals")
 def test_interrupt_ends_quietly(environment):
     process = start(environment, "-", stdin=subprocess.PIPE)
     process.stdin.write(b"a" * 1_000_000)  # more than a pipe holds, so the command is now reading
@@ -223,10 +227,11 @@ def test_interrupt_ends_quietly(environment):
     assert (process.stderr.read().strip(), process.wait()) == (b"", -signal.SIGINT)
 
 
+@pytest.mark.posix("pseudo-terminals")
 def test_colour_on_a_terminal(environment, tmp_path):
     for name in "ab":
         (tmp_path / name).write_text(Writer().text(10))
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     assert start(environment, tmp_path, stdout=theirs, stderr=theirs).wait() == 0
     assert b"\x1b[32m" in os.read(ours, 4096)
 

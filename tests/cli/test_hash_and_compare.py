@@ -75,6 +75,7 @@ def test_long_standard_input_is_digested_as_a_file_is(corpora, monkeypatch):
         assert fh.digest_file("-") == expected
 
 
+@pytest.mark.posix("file names with any byte")
 def test_hash_keeps_odd_names_harmless(cli, tmp_path):
     names = sorted(["new\nline", "esc\x1b[2J", os.fsdecode(b"\xff"), 'a "quote"'])
     for name in names:
@@ -86,6 +87,7 @@ def test_hash_keeps_odd_names_harmless(cli, tmp_path):
     assert [json.loads(line)["id"] for line in lines] == [f"./{name}" for name in names]
 
 
+@pytest.mark.posix("symbolic links")
 def test_hash_does_the_rest_after_trouble(run, tmp_path):
     (tmp_path / "small").write_text("oak")
     (tmp_path / "dangling").symlink_to("nowhere")

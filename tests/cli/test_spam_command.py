@@ -80,6 +80,7 @@ def test_slips_make_no_file(cli, mail, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.posix("file names with any byte")
 def test_odd_names_and_unreadable_files(cli, learned, mail, tmp_path):
     shutil.copy(mail / "spam/prize.eml", tmp_path / "\x1b[2J\n.eml")
     (tmp_path / "dangling").symlink_to("nowhere")
@@ -118,6 +119,7 @@ def recipe(corpora, learned, environment, tmp_path):
     return save
 
 
+@pytest.mark.posix("a shell")
 def test_the_shell_recipe(recipe, mail, tmp_path):
     shutil.copytree(mail / "incoming", tmp_path / "incoming")
     subprocess.run(["sh", "recipe"], env=recipe("# sort-mail.sh"), cwd=tmp_path, check=True)

@@ -169,6 +169,7 @@ def test_only_the_shingle_methods_decode_a_file(method, make, corpora, tmp_path)
         assert fh.digest_file(tmp_path / "wide.txt", method, shingle="bytes:8") == make(data)
 
 
+@pytest.mark.posix("named pipes")
 def test_what_is_not_a_file_is_refused(method, tmp_path):
     os.mkfifo(tmp_path / "fifo")
     for path in (tmp_path, tmp_path / "fifo"):

@@ -3,8 +3,6 @@
 import gzip
 import json
 import os
-import resource
-import signal
 import subprocess
 import sys
 import time
@@ -139,6 +137,7 @@ def test_changed_settings_and_inputs_are_noticed(outcome, start, folder):
 
 @pytest.mark.parametrize("room", [10_000, 5_000_000])  # while spilling; while writing the output
 def test_a_full_disk_leaves_no_half_written_output(start, folder, room):
+    resource = pytest.importorskip("resource")
     (folder / "out.jsonl").write_text("earlier")
     process = start(
         "--work-dir",
@@ -205,6 +204,6 @@ def test_a_cluster_gives_the_same_result_and_survives_a_death(
     (folder / "out.jsonl").unlink()
     process = start(*remote)
     wait_for(lambda: results_in(folder / "work"))
-    workers[0].send_signal(signal.SIGKILL)
+    workers[0].kill()
     assert process.poll() is None
     assert (process.communicate()[0], (folder / "out.jsonl").read_bytes()) == expected

@@ -86,6 +86,7 @@ def test_a_file_that_changes_during_the_run_stays(docs, report, folder):
     assert [entry.stored for entry in journal.read(folder)] == ["1/near"]
 
 
+@pytest.mark.posix("named pipes")
 def test_a_fifo_in_place_of_a_file_does_not_hang(docs, report, folder):
     (docs / "near").unlink()
     os.mkfifo(docs / "near")
@@ -93,6 +94,7 @@ def test_a_fifo_in_place_of_a_file_does_not_hang(docs, report, folder):
 
 
 @pytest.mark.parametrize(("link", "listed"), [("other/link", True), (".made-later", False)])
+@pytest.mark.posix("symbolic links")
 def test_no_link_is_left_dangling(docs, report, folder, link, listed):
     (docs / "other").mkdir()
     (docs / link).symlink_to(docs / "sub/far")
@@ -101,6 +103,7 @@ def test_no_link_is_left_dangling(docs, report, folder, link, listed):
     assert (docs / link).read_bytes() == FILES["sub/far"]
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_file_is_never_its_own_duplicate(docs, folder):
     (docs / "alias").symlink_to(docs)
     (docs / "soft").symlink_to("keep")
@@ -223,6 +226,7 @@ def test_a_folder_with_other_files_is_refused(docs, report, dry_run):
     assert files_under(docs) == FILES
 
 
+@pytest.mark.posix("file modes")
 def test_a_quarantine_is_private(report, folder):
     os.mkdir(folder, 0o755)
     apply(report, folder)
@@ -243,6 +247,7 @@ def test_a_lock_file_that_was_left_behind_means_nothing(docs, report, folder):
     assert files_under(docs) == before
 
 
+@pytest.mark.posix("symbolic links")
 def test_undo_overwrites_nothing(docs, report, folder):
     apply(report, folder)
     (docs / "near").write_bytes(b"new work")
@@ -254,6 +259,7 @@ def test_undo_overwrites_nothing(docs, report, folder):
     assert files_under(docs) == {**FILES, "saved": b"new work"}
 
 
+@pytest.mark.posix("symbolic links")
 def test_undo_sees_through_a_link_to_the_quarantine(docs, report, folder):
     apply(report, folder)
     (docs / "sub").rmdir()
@@ -293,7 +299,7 @@ def test_files_that_the_journal_lost_are_named(report, folder):
         ('"1/near"', '"1/../../docs/keep"', "line 2: .* inside one of"),
         ('"1/near"', '"/1/near"', "line 2: .* inside one of"),
         ('"1/sub/far"', '"1/sub', "line 3: not valid JSON"),
-        ('"original": "/', '"original": "', "line 2: .* absolute"),
+        ('"original": "', '"original": "relative', "line 2: .* absolute"),
         ('"stored"', '"other"', "line 2: an entry needs"),
     ],
 )

@@ -4,7 +4,6 @@ import errno
 import itertools
 import os
 import random
-import resource
 import shutil
 import signal
 import sys
@@ -17,6 +16,7 @@ from fuzzyhash.reports.quarantine import journal, moves
 from fuzzyhash.reports.quarantine.operations import apply, undo
 from tests.report_files import files_under, report_of_files, write_files
 
+resource = pytest.importorskip("resource", reason="needs POSIX for fork and limits on file size")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 FILES = {"keep": b"kept", "small": b"kept?", "a/b/large": random.Random(1).randbytes(200_000)}

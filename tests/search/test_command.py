@@ -26,6 +26,7 @@ def counts(added):
     return added.added, added.updated, added.unchanged, added.removed
 
 
+@pytest.mark.posix("the time of a file's last change")
 def test_adding_a_folder_again_reads_only_what_changed(make_index, docs, monkeypatch):
     index = make_index(method="minhash")
     assert counts(index.add_files("docs")) == (3, 0, 0, 0)

@@ -125,6 +125,7 @@ def test_a_reader_who_may_not_write_follows_a_writer(tmp_path, monkeypatch):
             assert as_reader(lambda: count_notes(reader)) == 48
 
 
+@pytest.mark.posix("renaming an open file")
 def test_a_reader_who_may_not_write_notices_another_file_in_its_place(tmp_path, monkeypatch):
     write_notes(tmp_path / "file")
     Database(tmp_path / "other", NOTES, {"pen": "red"}).close()

@@ -7,10 +7,19 @@ cdef extern from * nogil:
     """
     #ifdef _MSC_VER
       #include <intrin.h>
-      #define fh_popcount __popcnt64
-      #define fh_lowest_bit _tzcnt_u64
       #define fh_high_product __umulh
-      #define fh_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+      #ifdef _M_ARM64
+        #define fh_popcount _CountOneBits64
+        #define fh_prefetch __prefetch
+      #else
+        #define fh_popcount __popcnt64
+        #define fh_prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+      #endif
+      static __inline int fh_lowest_bit(unsigned __int64 word) {
+          unsigned long index;
+          _BitScanForward64(&index, word);
+          return (int)index;
+      }
     #else
       #define fh_popcount __builtin_popcountll
       #define fh_lowest_bit __builtin_ctzll

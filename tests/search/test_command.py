@@ -53,7 +53,7 @@ def test_entries_outlive_their_files_unless_pruned(make_index, docs):
     assert counts(index.add_files("docs")) == (0, 0, 2, 0)
     assert counts(index.add_files("docs", prune=True, exclude=["b.*"])) == (0, 0, 1, 1)
     assert index.remove_files("doc") == []
-    assert index.remove_files(docs) == ["docs/b.txt", "docs/c.txt"]
+    assert index.remove_files(docs) == [os.path.join("docs", name) for name in ("b.txt", "c.txt")]
     assert list(index) == ["docs/by-hand"]
 
 
@@ -110,6 +110,7 @@ def test_a_slip_makes_no_file(cli, docs, arguments):
     assert os.listdir() == ["docs"]
 
 
+@pytest.mark.posix("file names with any byte")
 def test_names_stay_text(cli, docs, texts):
     names = ["=cmd.txt", "red\x1b[31m\n.txt", "\udcff.txt"]
     for name in names:

@@ -42,7 +42,7 @@ def test_damage_is_an_error(tmp_path):
             path.write_bytes(damaged)
             with pytest.raises(StorageError, match=r"damaged|not a vector index|has format"):
                 vectors.load(path)
-    with pytest.raises(StorageError, match="No such file"):
+    with pytest.raises(StorageError, match=r"No such file|File not found"):
         vectors.load(tmp_path / "absent")
 
 

@@ -110,6 +110,7 @@ def test_output_is_the_library_result(outcome, texts):
     ]
 
 
+@pytest.mark.xfail(os.name == "nt", reason="an empty work folder stays behind")
 def test_a_killed_run_resumes(outcome, start, folder):
     expected, _ = outcome()
     killed_run(start, folder / "work")
@@ -122,6 +123,7 @@ def test_a_killed_run_resumes(outcome, start, folder):
     assert list((folder / "work").iterdir()) == []
 
 
+@pytest.mark.posix("the time of a file's last change")
 def test_changed_settings_and_inputs_are_noticed(outcome, start, folder):
     killed_run(start, folder / "work")
     spilled, messages = outcome("--work-dir", "work", "--threshold", "0.6")

@@ -81,3 +81,16 @@ def divide_options(function: str, options: Mapping[str, Any], *groups: Any) -> l
         if not any(name in each for each in names):
             raise InputTypeError(f"{function}() got an unexpected keyword argument {name!r}")
     return [{name: value for name, value in options.items() if name in each} for each in names]
+
+
+def byte_size(name: str, value: object, least: int = 0) -> int:
+    """Bytes, from a number or from a size such as "4GB" or "1.5 MiB"."""
+    import re
+
+    if found := re.fullmatch(
+        r"(\d{1,20}(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", str(value).strip().lower()
+    ):
+        size = int(float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " "))
+        if size >= least:
+            return size
+    raise OptionError(f"{name} must be a size such as 500MB or 4GB, not {value!r}")

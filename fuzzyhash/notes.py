@@ -21,6 +21,7 @@ class Code(StrEnum):
 
     GUESSED_ENCODING = "guessed-encoding"
     COMPARED_AS_BYTES = "compared-as-bytes"
+    CHECK_OPTIONS = "check-options"
 
 
 class Note(NamedTuple):
@@ -38,7 +39,7 @@ class Note(NamedTuple):
     @property
     def is_warning(self) -> bool:
         """Whether the input was compared all the same."""
-        return self.code in (Code.GUESSED_ENCODING, Code.COMPARED_AS_BYTES)
+        return self.code in (Code.GUESSED_ENCODING, Code.COMPARED_AS_BYTES, Code.CHECK_OPTIONS)
 
 
 def unreadable(path: object, error: OSError) -> Note:

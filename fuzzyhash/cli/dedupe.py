@@ -41,6 +41,12 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     help="Which document of a group to keep.",
 )
 @click.option(
+    "--prefer",
+    multiple=True,
+    metavar="GLOB",
+    help="Keep matching files, or those in matching folders. May be repeated, best first.",
+)
+@click.option(
     "--against",
     multiple=True,
     metavar="PATH",
@@ -66,7 +72,15 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 @format_option("table", "json", "csv")
 @click.option("--report", metavar="FILE.html", help="Also write a page that shows what differs.")
 @click.option("--fail-on-duplicates", is_flag=True, help="Exit with 1 if there are duplicates.")
+@click.option(
+    "--accept",
+    multiple=True,
+    metavar="FILE",
+    help="An earlier JSON report, whose duplicates are known and are left out. May be repeated.",
+)
 @walk_options
+@click.option("--gitignore", is_flag=True, help="Leave out what Git's ignore files name.")
+@click.option("--min-size", metavar="SIZE", help="Leave out smaller files, such as under 1kB.")
 @record_options
 @click.option(
     "--output",

@@ -63,6 +63,9 @@ def print_summary(findings: Findings) -> None:
     if edges.estimated.any():
         note("~ marks an estimate from a sample of the shingles of a very large file")
 
+    if findings.accepted:
+        known = counted(findings.accepted, "known pair" if findings.paired else "known duplicate")
+        note(f"accepted {known}")
     if findings.turned_down:
         matches = counted(findings.turned_down, "match", "matches")
         note(f"turned down {matches} that rested on boilerplate; --count-boilerplate lists them")

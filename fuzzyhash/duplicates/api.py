@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fuzzyhash.duplicates.accepted import Accepted
 from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.keep import checked_rule
@@ -106,19 +107,29 @@ def dedupe_vectors(
 
 
 def dedupe_files(
-    paths: Paths, *, keep: str = "longest", pairs: bool = False, **options: Unpack[FileOptions]
+    paths: Paths,
+    *,
+    keep: str = "longest",
+    pairs: bool = False,
+    accept: Paths = (),
+    **options: Unpack[FileOptions],
 ) -> Result:
     """Do what `fuzzyhash dedupe` does, to the files, records or vectors under `paths`.
 
     The keywords are the command's options: `field="text", output="clean.jsonl"` cleans a data set.
     """
-    with scan_files(paths, keep=keep, pairs=pairs, **options) as findings:
+    with scan_files(paths, keep=keep, pairs=pairs, accept=accept, **options) as findings:
         return as_result(findings)
 
 
 @contextmanager
 def scan_files(
-    paths: Paths, *, keep: str = "longest", pairs: bool = False, **options: Unpack[FileOptions]
+    paths: Paths,
+    *,
+    keep: str = "longest",
+    pairs: bool = False,
+    accept: Paths = (),
+    **options: Unpack[FileOptions],
 ) -> Iterator[Findings]:
     """`dedupe_files`, for a caller that prints millions of matches without holding them all.
 
@@ -131,6 +142,7 @@ def scan_files(
     settings = _settings(sources.unit, matching, keep, pairs)
     writers = Writers(sources.unit, pairs, **writing)
     writers.spare(sources)
+    accepted = Accepted(accept, sources)
     if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, writers.output):
         raise OptionError("--scheduler needs files that the workers can reach, not -")
     with Resources(_state(settings), sources.identity, **limits) as resources:
@@ -140,7 +152,7 @@ def scan_files(
         job = resources.job(inputs.corpus, settings.matcher.sketch_size)
         findings = find_duplicates(job, inputs, settings)
         findings.settings["against"] = sources.against
-        yield writers.write(findings)
+        yield writers.write(accepted.left_out_of(findings))
 
 
 def _settings(unit: Unit, matching: Matching, keep: str, pairs: bool) -> Settings:

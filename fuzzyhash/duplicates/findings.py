@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, repeat
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,7 @@ class Findings:
     settings: dict[str, Any]
     turned_down: int  # matches that rested on boilerplate
     clusters: NDArray[np.int64] | None  # of each new document, if they were asked for
+    accepted: int = 0  # known matches, which are left out
     written: int | None = None  # records, if an output was asked for
 
     def __post_init__(self) -> None:
@@ -73,6 +74,12 @@ class Findings:
                 edges = self.edges.take(rows)
                 same[rows] = are_same(self.job, self.inputs.corpus, self.sketches, edges)
         return same
+
+    def accepting(self, known: NDArray[np.bool_]) -> Self:
+        """Without the edges that are `known`."""
+        rest = replace(self, edges=self.edges.take(~known), accepted=int(known.sum()))
+        rest._open_notes = self._open_notes  # a known match settles a note too
+        return rest
 
     def verdicts(self, rows: slice = slice(None)) -> list[MatchVerdict]:
         return _VERDICTS.take(2 * self.exact[rows] + self.same[rows]).tolist()  # type: ignore[no-any-return]
@@ -191,6 +198,7 @@ class Findings:
             "settings": self.settings,
             "documents": self.documents,
             "turned_down": self.turned_down,
+            "accepted": self.accepted,
             "skipped": list(map(note_entry, self.skipped)),
             "warnings": list(map(note_entry, self.warnings)),
             "links": self.inputs.links,

@@ -9,6 +9,7 @@ from fuzzyhash.duplicates.matchers.base import Goal, Matcher
 from fuzzyhash.duplicates.stages.check import check_parts
 from fuzzyhash.duplicates.stages.clusters import find_clusters
 from fuzzyhash.duplicates.stages.copies import find_copies, with_copies_grouped, with_copies_paired
+from fuzzyhash.duplicates.stages.lengths import file_lengths, record_lengths
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.plan import plan_parts
 from fuzzyhash.duplicates.stages.sketches import sketch_corpus
@@ -34,7 +35,8 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     corpus, references, pairs = inputs.corpus, inputs.references, settings.pairs
     matcher = settings.matcher.fitted(job, corpus)
     measures_length = settings.keep == "longest" and not matcher.matches_equals
-    sketches = sketch_corpus(job, corpus, matcher, measures_length=measures_length)
+    measure = file_lengths if inputs.unit == "files" else record_lengths
+    sketches = sketch_corpus(job, corpus, matcher, measure=measure if measures_length else None)
     order = KeepOrder(settings.keep, sketches, inputs)
 
     originals = sketches.whole("usable")

@@ -1,18 +1,21 @@
 """The documents of a run, with its reference set: from paths, or from what a caller holds."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest
 
-from fuzzyhash.errors import InputError, InputTypeError, OptionError
+from fuzzyhash.errors import InputError, InputTypeError, OptionError, byte_size
 from fuzzyhash.features.shingle import BINARY_TYPES, refusal
-from fuzzyhash.notes import Note
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import (
     KEPT_IN_MEMORY,
     ChainedCorpus,
@@ -24,7 +27,7 @@ from fuzzyhash.sources.corpus import (
 )
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import Selection, listed
-from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk
+from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk, glob_matcher
 
 if TYPE_CHECKING:
     from fuzzyhash.sources.records.scanner import Scanner
@@ -33,6 +36,8 @@ Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
 Unit = Literal["files", "records", "vectors"]  # what a document is
+
+_MAY_BE_SHARD = re.compile(r"json|\.p(?:arquet|q)", re.IGNORECASE).search  # quick, for large trees
 
 
 @dataclass
@@ -44,6 +49,7 @@ class Inputs:
     links: list[str] = field(default_factory=list)  # the symbolic links that the walk met
     modified: NDArray[np.int64] | None = None  # for files, when each one was
     ids_are_read: bool = False  # from the documents themselves, so by a cluster's workers
+    prefer: Sequence[str] = ()  # globs of the files to keep, the most wanted first
 
     def __post_init__(self) -> None:
         self.corpus, self.references = self.new, 0  # references take the first positions
@@ -64,6 +70,9 @@ class Reading(TypedDict, total=False):
     include: str | Sequence[str]
     exclude: str | Sequence[str]
     hidden: bool
+    gitignore: bool
+    min_size: int | str | None
+    prefer: str | Sequence[str]
     field: str | Sequence[str] | None
     id_field: str | None
     lines: bool
@@ -73,22 +82,39 @@ class Sources:
     """The files under some paths, walked but not yet read."""
 
     def __init__(self, paths: Paths, **reading: Unpack[Reading]) -> None:
-        self.paths, self.against = _several(paths), _several(reading.get("against"))
-        self.selection = Selection(tuple(_several(reading.get("field"))), reading.get("id_field"))
+        self.paths, self.against = several(paths), several(reading.get("against"))
+        self.selection = Selection(tuple(several(reading.get("field"))), reading.get("id_field"))
         self.unit: Unit = "records" if self.selection.fields or reading.get("lines") else "files"
         if self.selection.fields and reading.get("lines"):
             raise OptionError("--field and --lines cannot be used together")
         if self.selection.id_field is not None and not self.selection.fields:
             raise OptionError("--id-field needs --field, to say what is compared")
-        globs = _several(reading.get("include")), _several(reading.get("exclude"))
-        self._walk = Walk(*globs, reading.get("hidden", False))
-        # References first: a file that both lead to is then protected.
-        self.reference_files, self.files = self._walk.add(self.against), self._walk.add(self.paths)
+        self.prefer, least = several(reading.get("prefer")), reading.get("min_size")
+        include, exclude = several(reading.get("include")), several(reading.get("exclude"))
+        walk = self._walk = Walk(
+            include, exclude, reading.get("hidden", False), reading.get("gitignore", False)
+        )
+        # A file belongs to the path that names it most closely, and in a tie is a reference.
+        self.reference_files = walk.add(self.against, leaving=self.paths if self.against else ())
+        passed_over = walk.not_included
+        self.files = walk.add(self.paths)
+        if not self.files and walk.not_included > passed_over:
+            raise OptionError(
+                f"--include {' or '.join(include)} matches no file in {', '.join(self.paths)}; "
+                "a glob must match a whole name, as '*.txt' does"
+            )
         is_lone_file = [file.path for file in self.files] == self.paths[:1] == self.paths
         if is_lone_file and self.paths[0].lower().endswith(VECTOR_SUFFIXES):
             if self.unit == "records":
                 raise OptionError("--field and --lines cannot be used with vectors")
             self.unit = "vectors"
+        if self.unit != "files" and (self.prefer or least is not None):
+            raise OptionError(f"--prefer and --min-size choose among files, not {self.unit}")
+        if least is not None:
+            size = byte_size("min_size", least)
+            self.leave_out(
+                lambda files: [f for f in files if f.size >= size or f.path == STANDARD_INPUT]
+            )
 
     def leave_out(self, others: Callable[[list[File]], list[File]]) -> None:
         self.reference_files, self.files = others(self.reference_files), others(self.files)
@@ -97,7 +123,7 @@ class Sources:
         """Which inputs these are, and what state they are in."""
         name = ascii([list(map(os.path.abspath, each)) for each in (self.against, self.paths)])
         files = map(_state, self.reference_files + self.files)
-        state = [len(self.reference_files), self.unit, self.selection.fields, *files]
+        state = [len(self.reference_files), self.unit, self.selection.fields, self.prefer, *files]
         return name, xxh3_128_hexdigest(ascii(state).encode())
 
     def open(
@@ -122,16 +148,59 @@ class Sources:
             notes.extend(records.notes)
             return records
 
-        if self.unit == "files" and len(files) == 1 and format_named(files[0].path):
-            raise OptionError(_ask_for_field(files[0].path))
+        if self.unit == "files":
+            notes += self._check_for_data_sets(files) + self._idle_preferences(files)
         new = corpus_of(self.files)
         references = corpus_of(self.reference_files) if self.reference_files else None
         modified = np.array([file.modified_ns for file in files], np.int64)
         ids_are_read = self.selection.id_field is not None
-        return Inputs(self.unit, new, references, notes, self._walk.links, modified, ids_are_read)
+        links = self._walk.links
+        return Inputs(self.unit, new, references, notes, links, modified, ids_are_read, self.prefer)
+
+    def _check_for_data_sets(self, files: list[File]) -> list[Note]:
+        """Refuse a lone data set or a folder of shards. Other tables may be meant as files."""
+        tables = list(takewhile(format_named, (file.path for file in files)))
+        if len(tables) == len(files) == 1 and not any(map(os.path.isdir, self.against)):
+            raise OptionError(_ask_for_field(tables[0]))
+        if all(map(os.path.isdir, self.paths)):
+            named = (file.path for file in self.files if _MAY_BE_SHARD(file.path))
+            shards = [path for path in named if format_named(path) in ("JSONL", "Parquet")]
+            if 2 * len(shards) > len(self.files):
+                raise OptionError(
+                    f"{_ask_for_field(shards[0])}. To compare whole shards, name them as files"
+                )
+        if len(tables) == len(files) > 1:
+            reason = "data sets are compared as whole files; to compare records, add --field NAME"
+            return [Note(self.paths[0], reason, Code.CHECK_OPTIONS)]
+        return []
+
+    def _idle_preferences(self, files: list[File]) -> list[Note]:
+        return [
+            Note(f"--prefer {glob}", "it matches no file or folder", Code.CHECK_OPTIONS)
+            for glob in self.prefer
+            if not any(map(preference([glob]), (file.path for file in files)))
+        ]
 
 
-def _several(given: Any) -> list[str]:
+def preference(globs: Sequence[str]) -> Callable[[str], int]:
+    """How much a file is wanted: most if it or a folder above matches the first glob, 0 if none.
+
+    A glob may also be the path of a file or folder, however that is spelled.
+    """
+    tests = [(glob_matcher([glob]), os.path.abspath(glob)) for glob in globs]
+
+    def of(path: str) -> int:
+        whole, reached = PurePath(os.path.abspath(path)), PurePath(path)
+        names = [str(each) for each in (reached, *reached.parents) if each.name]
+        for number, (matches, place) in enumerate(tests):
+            if whole.is_relative_to(place) or any(map(matches, names)):
+                return len(tests) - number
+        return 0
+
+    return of
+
+
+def several(given: Any) -> list[str]:
     if given is None:
         return []
     return [

@@ -9,11 +9,15 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.notes import Code, Note, unreadable
+
+if TYPE_CHECKING:
+    from fuzzyhash.sources.gitignore import Ignored
 
 VECTOR_SUFFIXES = (".npy", ".npz")
 STANDARD_INPUT = "-"
@@ -33,18 +37,32 @@ _file = partial(tuple.__new__, File)  # without the Python call that a NamedTupl
 
 
 class Walk:
-    def __init__(self, include: Sequence[str], exclude: Sequence[str], hidden: bool) -> None:
+    def __init__(
+        self, include: Sequence[str], exclude: Sequence[str], hidden: bool, gitignore: bool = False
+    ) -> None:
         self.files: list[File] = []
         self.skipped: list[Note] = []
         self.links: list[str] = []  # every symbolic link that was met
-        self._included = _matcher(include) if include else None
-        self._excluded = _matcher(exclude) if exclude else None
-        self._hidden = hidden
+        self.not_included = 0  # files that `include` has turned away
+        self._included = glob_matcher(include) if include else None
+        self._excluded = glob_matcher(exclude) if exclude else None
+        self._hidden, self._gitignore = hidden, gitignore
+        self._left: dict[tuple[int, int], set[str]] = {}
         self._seen: dict[tuple[int, int], str] = {}
 
-    def add(self, paths: Iterable[str | os.PathLike[str]]) -> list[File]:
-        """Walk more paths, and return the files that no earlier path led to."""
-        before = len(self.files)
+    def add(
+        self, paths: Iterable[str | os.PathLike[str]], leaving: Iterable[str] = ()
+    ) -> list[File]:
+        """Walk more paths, and return the files that no earlier path led to.
+
+        Where a folder holds one of `leaving`, that is left for a later call.
+        """
+        before, self._left = len(self.files), {}
+        for path in leaving:
+            with suppress(OSError):  # that call will say so
+                status = os.lstat(os.path.normpath(path))
+                identity = status.st_dev, status.st_ino
+                self._left.setdefault(identity, set()).add(os.path.realpath(path))
         for path in [os.fspath(each) for each in paths]:
             if path == STANDARD_INPUT:
                 self._add_file(path, os.fstat(0))
@@ -68,28 +86,39 @@ class Walk:
 
     def _add_tree(self, top: str, status: os.stat_result) -> None:
         # A stack, because a tree may be deeper than Python's recursion limit.
-        stack = self._paths_in(top, status)
+        stack = self._paths_in(top, status, _ignored_at(top) if self._gitignore else None)
         while stack:
-            path = stack.pop()
+            path, ignored = stack.pop()
             try:
                 status = os.lstat(path)
             except OSError as error:
                 self.skipped.append(unreadable(path, error))
                 continue
             file_type = stat.S_IFMT(status.st_mode)
-            if file_type == stat.S_IFDIR:
-                stack += self._paths_in(path, status)
+            if self._left and self._is_left(path, status):
+                continue
+            if ignored and ignored.covers(os.path.basename(path), file_type == stat.S_IFDIR):
+                self.links += [path] * (file_type == stat.S_IFLNK)
+            elif file_type == stat.S_IFDIR:
+                inside = ignored and ignored.inside(os.path.basename(path))
+                stack += self._paths_in(path, status, inside)
             elif file_type == stat.S_IFLNK:
                 self.links.append(path)
                 self.skipped.append(Note(path, "a symbolic link", Code.SYMBOLIC_LINK))
             elif self._included and not self._included(path):
-                continue
+                self.not_included += 1
             elif file_type == stat.S_IFREG:
                 self._add_file(path, status)
             else:
                 self.skipped.append(Note(path, IRREGULAR, Code.SPECIAL_FILE))
 
-    def _paths_in(self, folder: str, status: os.stat_result) -> list[str]:
+    def _is_left(self, path: str, status: os.stat_result) -> bool:
+        paths = self._left.get((status.st_dev, status.st_ino))
+        return paths is not None and os.path.realpath(path) in paths  # and is no mere hard link
+
+    def _paths_in(
+        self, folder: str, status: os.stat_result, ignored: "Ignored | None"
+    ) -> "list[tuple[str, Ignored | None]]":
         """What to visit in a folder, last first."""
         if (identity := (status.st_dev, status.st_ino)) in self._seen:
             return []
@@ -106,7 +135,7 @@ class Walk:
         for name in names:
             path = prefix + name
             if (self._hidden or name[0] != ".") and not (self._excluded and self._excluded(path)):
-                wanted.append(path)
+                wanted.append((path, ignored))
             elif os.path.islink(path):
                 self.links.append(path)
         return wanted
@@ -119,6 +148,12 @@ class Walk:
             self.skipped.append(
                 Note(path, f"a hard link to {self._seen[identity]}", Code.HARD_LINK)
             )
+
+
+def _ignored_at(folder: str) -> "Ignored":
+    from fuzzyhash.sources.gitignore import Ignored
+
+    return Ignored.at(folder)
 
 
 def walk(
@@ -134,7 +169,7 @@ def walk(
     return found
 
 
-def _matcher(globs: Sequence[str]) -> Callable[[str], object]:
+def glob_matcher(globs: Sequence[str]) -> Callable[[str], object]:
     """A glob matches a name, or the end of a path if it holds a slash, in any letter case."""
     patterns = []
     for glob in globs:

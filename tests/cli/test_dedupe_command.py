@@ -152,12 +152,12 @@ def test_unreadable_file_is_an_error_after_the_rest_is_done(dedupe):
 @pytest.mark.posix("file names with any byte")
 def test_names_stay_text(dedupe, cli, tmp_path):
     names = ["new\nline", 'quo"te', "ñ", "-dash", "\x1b[2Jescape", "\udcff", "=1+1", "\u202eab"]
-    report = dedupe(dict.fromkeys(names, TEXT), "--", *names)
+    report = dedupe(dict.fromkeys(names, TEXT), "--keep", "first", "--", *names)
     assert members(report) == [names]
     table = cli("dedupe", "--", *names, cwd=tmp_path).stdout
     assert len(table.splitlines()) == len(names)
     assert table.replace("\n", "").isprintable()
-    sheet = cli("dedupe", "--format", "csv", "--", *names, cwd=tmp_path).stdout
+    sheet = cli("dedupe", "--format", "csv", "--keep", "first", "--", *names, cwd=tmp_path).stdout
     cells = [row["id"] for row in csv.DictReader(io.StringIO(sheet))]
     assert cells == ['quo"te', "ñ", "'-dash", "\\x1b[2Jescape", "\\xff", "'=1+1", "\\u202eab"]
 

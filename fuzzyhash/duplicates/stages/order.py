@@ -1,5 +1,6 @@
 """Keep order: of documents that match, the earliest in this order is the one that stays."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.stages.sketches import Sketches
-from fuzzyhash.sources.inputs import Inputs
+from fuzzyhash.notes import Code
+from fuzzyhash.sources.corpus import ids_at
+from fuzzyhash.sources.inputs import Inputs, preference
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,31 @@ class KeepOrder:
     def argsort(self, positions: NDArray[Any], groups: NDArray[Any] | None = None) -> NDArray[Any]:
         """Indexes that put `positions` in order, within their `groups` if there are any."""
         criteria = [positions]  # the last one counts most
+        is_files = self.inputs.unit == "files"
+        paths: list[Any] = ids_at(self.inputs.corpus.ids, positions.tolist()) if is_files else []
+        if is_files and self.rule != "first":
+            criteria += self._among_equals(positions, paths)
         if "length" in self.sketches.arrays:
             criteria.append(-self.sketches.at("length", positions))
         elif self.rule in ("newest", "oldest"):
             assert self.inputs.modified is not None
             criteria.append(self.inputs.modified[positions] * (-1 if self.rule == "newest" else 1))
+        if self.inputs.prefer:
+            criteria.append(-np.array(list(map(preference(self.inputs.prefer), paths)), np.int64))
         if "precedence" in self.sketches.arrays:
             criteria.append(-self.sketches.at("precedence", positions))
         if self.inputs.references:
             criteria.append(positions >= self.inputs.references)
         return np.lexsort(criteria if groups is None else [*criteria, groups])
+
+    def _among_equals(self, positions: NDArray[Any], paths: list[str]) -> list[NDArray[Any]]:
+        """A copy tends to lie deeper than its original, or to have a longer name. Failing that, a
+        legacy encoding may have lost characters."""
+        legacy = [note.id for note in self.sketches.notes() if note.code == Code.GUESSED_ENCODING]
+        here = os.getcwd()
+        whole = [os.path.normpath(os.path.join(here, path)) for path in paths]
+        return [
+            np.isin(positions, legacy),
+            np.array([len(path) - path.rfind(os.sep) for path in whole], np.int64),
+            np.array([path.count(os.sep) for path in whole], np.int64),
+        ]

@@ -13,10 +13,9 @@ from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
-from fuzzyhash.features.shingle import Chunked
+from fuzzyhash.duplicates.stages.lengths import Measure
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.corpus import Batch, Corpus, as_words
-from fuzzyhash.sources.opener import LARGE
+from fuzzyhash.sources.corpus import Corpus, as_words
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
 MOST_STEPS = 16
@@ -67,7 +66,9 @@ class Sketches:
                 yield Note(part[row], reason, Code(code))
 
 
-def sketch_corpus(job: Job, corpus: Corpus, matcher: Matcher, *, measures_length: bool) -> Sketches:
+def sketch_corpus(
+    job: Job, corpus: Corpus, matcher: Matcher, *, measure: Measure | None
+) -> Sketches:
     # A task reads a step at a time. Every later stage opens every result, so those should be few.
     steps = job.cut(corpus.sizes) or [range(0)]
     count = min(max(len(steps) // 64, 1), MOST_STEPS)
@@ -78,21 +79,21 @@ def sketch_corpus(job: Job, corpus: Corpus, matcher: Matcher, *, measures_length
             f"sketch-{part.start}-{part.stop}",
             len(part),
             _sketch_part,
-            (Subset(corpus, part), list(map(len, run)), matcher, measures_length),
+            (Subset(corpus, part), list(map(len, run)), matcher, measure),
         )
         for part, run in zip(parts, runs, strict=True)
     )
     names = job.run("reading", len(corpus.sizes), tasks)
-    arrays = [*matcher.sketch([]).arrays, *["length"] * measures_length]
+    arrays = [*matcher.sketch([]).arrays, *["length"] * bool(measure)]
     return Sketches(job.checkpoints, names, parts, arrays)
 
 
 def _sketch_part(
-    subset: Subset, steps: list[int], matcher: Matcher, measures_length: bool
+    subset: Subset, steps: list[int], matcher: Matcher, measure: Measure | None
 ) -> Arrays:
     found, notes = [], []
     for start, stop in pairwise(accumulate(steps, initial=0)):
-        arrays, noted = _sketch_step(subset, start, stop, matcher, measures_length)
+        arrays, noted = _sketch_step(subset, start, stop, matcher, measure)
         found.append(arrays)
         notes += [(start + row, note) for row, note in sorted(noted.items())]
     return {
@@ -102,7 +103,7 @@ def _sketch_part(
 
 
 def _sketch_step(
-    subset: Subset, start: int, stop: int, matcher: Matcher, measures_length: bool
+    subset: Subset, start: int, stop: int, matcher: Matcher, measure: Measure | None
 ) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
     batch = subset.read(slice(start, stop))
     sketch = matcher.sketch(batch.contents)
@@ -114,22 +115,12 @@ def _sketch_step(
     identities = as_words(batch.fingerprints)
     return {
         **sketch.arrays,
-        **({"length": _lengths(batch, subset, start)} if measures_length else {}),
+        **(
+            {"length": measure(batch.contents, lambda row: subset.size(start + row))}
+            if measure
+            else {}
+        ),
         "usable": usable,
         "identity_high": identities[:, 0],
         "identity_low": identities[:, 1],
     }, notes
-
-
-def _lengths(batch: Batch, subset: Subset, start: int) -> NDArray[np.int64]:
-    """CRLF is one line end. A legacy encoding may have lost characters, so it loses a tie."""
-    lengths = np.fromiter(map(len, batch.contents), np.int64, len(batch.contents))
-    for row, content in enumerate(batch.contents):
-        if type(content) is str:
-            if "\r" in content:
-                lengths[row] -= content.count("\r\n")
-        elif isinstance(content, Chunked):
-            lengths[row] = max(subset.size(start + row), LARGE)
-    for row, note in batch.notes.items():
-        lengths[row] -= note.code == Code.GUESSED_ENCODING
-    return lengths

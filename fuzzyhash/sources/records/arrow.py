@@ -1,6 +1,7 @@
 """Arrow's types and arrays, however deeply they nest."""
 
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from fuzzyhash.errors import MissingExtraError
@@ -40,6 +41,14 @@ def plain(data_type: Any, leaf: Callable[[Any], Any] = lambda data_type: data_ty
     return leaf(
         _TEXT[1] if data_type in _TEXT else _BINARY[1] if data_type in _BINARY else data_type
     )
+
+
+def without_list_view(array: Any) -> Any:
+    """A list view as an ordinary list, whose values Arrow can cast. A null list becomes empty."""
+    if not isinstance(array.type, _LIST_VIEWS):
+        return array
+    offsets = [0, *accumulate(array.value_lengths().fill_null(0).to_pylist())]
+    return pyarrow.LargeListArray.from_arrays(offsets, array.flatten())
 
 
 def leaves(array: Any) -> Iterator[Any]:

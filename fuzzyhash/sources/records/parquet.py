@@ -8,7 +8,7 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import check_unpacked_size
-from fuzzyhash.sources.records.arrow import is_list, plain, pyarrow
+from fuzzyhash.sources.records.arrow import is_list, plain, pyarrow, without_list_view
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
@@ -192,6 +192,7 @@ def _as_bytes(array: Any) -> Any:
 
 def _as_utf8(array: Any) -> Any:
     """The text of each value."""
+    array = without_list_view(array)
     data_type = plain(array.type)
     if data_type == pyarrow.large_string() or pyarrow.types.is_integer(data_type):
         texts = array.cast(data_type).cast(pyarrow.large_string())

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from fuzzyhash.sources.inputs import Sources
-from fuzzyhash.sources.writers.output import write_records
+from fuzzyhash.sources.writers.output import Edit, check_output, write_edited
 
 
 def save(files):
@@ -25,7 +27,8 @@ def texts_of(corpus):
 
 
 def kept_output(corpus, dropped, name="out"):
-    write_records(corpus, dropped, name)
+    check_output(corpus, name)
+    write_edited(corpus.datasets, Edit(np.array(dropped, np.int64)), name)
     return Path(name).read_bytes()
 
 

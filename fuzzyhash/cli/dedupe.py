@@ -84,8 +84,14 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 @record_options
 @click.option(
     "--output",
-    metavar="FILE",
-    help="Write the kept records there, unchanged. Groups are then listed only with --format.",
+    metavar="FILE|DIR/",
+    help="Write the kept records there, unchanged: as one file, or as shards that mirror the "
+    "inputs. Groups are then listed only with --format.",
+)
+@click.option(
+    "--annotate",
+    is_flag=True,
+    help="Write every record, with the fields duplicate_of, similarity and cluster.",
 )
 @method_option("With any other than minhash, the digests decide.", default="minhash")
 @click.option("--max-distance", type=int, metavar="D", help="For those, in place of --threshold.")

@@ -143,6 +143,7 @@ def scan_files(
     writers = Writers(sources.unit, pairs, **writing)
     writers.spare(sources)
     accepted = Accepted(accept, sources)
+    settings = replace(settings, clusters=writers.annotate)
     if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, writers.output):
         raise OptionError("--scheduler needs files that the workers can reach, not -")
     with Resources(_state(settings), sources.identity, **limits) as resources:
@@ -160,7 +161,7 @@ def _settings(unit: Unit, matching: Matching, keep: str, pairs: bool) -> Setting
 
 
 def _state(settings: Settings) -> dict[str, Any]:
-    return {**settings.describe(), "pairs": settings.pairs}
+    return {**settings.describe(), "pairs": settings.pairs, "clusters": settings.clusters}
 
 
 def _run(inputs: Inputs, settings: Settings, limits: Limits, collect: Callable[[Findings], T]) -> T:

@@ -14,16 +14,24 @@ from fuzzyhash.sources.inputs import Inputs, Path, Sources, Unit
 
 class Writing(TypedDict, total=False):
     output: Path | None  # for the records that are kept
+    annotate: bool  # to write them all, with what was found of each
     report: Path | None  # for the page
 
 
 class Writers:
     def __init__(
-        self, unit: Unit, pairs: bool, output: Path | None = None, report: Path | None = None
+        self,
+        unit: Unit,
+        pairs: bool,
+        output: Path | None = None,
+        annotate: bool = False,
+        report: Path | None = None,
     ) -> None:
         self.output = None if output is None else os.fspath(output)
         self.report = None if report is None else os.fspath(report)
-        self._named: list[str] = []
+        self.annotate = annotate
+        if annotate and output is None:
+            raise OptionError("--annotate needs --output, to say where the records go")
         if output is not None and unit != "records":
             raise OptionError(
                 "--output writes records, chosen by --field or --lines; not files or vectors"
@@ -45,27 +53,18 @@ class Writers:
 
     def check(self, sources: Sources, inputs: Inputs) -> None:
         if self.output is not None:
-            from fuzzyhash.sources.writers.output import check_output
+            from fuzzyhash.duplicates.output import Output
 
-            self._named, records = sources.paths, _records(inputs)
-            references = [file.path for file in sources.reference_files]
-            check_output(records, self.output, references, self._named)
+            self._records = Output(self.output, sources, inputs, self.annotate)
 
     def write(self, findings: Findings) -> Findings:
         if self.output is not None:
-            from fuzzyhash.sources.writers.output import write_records
+            from fuzzyhash.duplicates.output import edit_for
 
-            target = self.output if self.output == "-" else os.path.abspath(self.output)
-            dropped = findings.edges.document - findings.references
-            write = partial(write_records, _records(findings.inputs), dropped, target, self._named)
-            findings.written = findings.job.call(write)
+            findings.written = self._records.write(findings.job, edit_for(findings))
         if self.report is not None:
             _write_page(findings, self.report)
         return findings
-
-
-def _records(inputs: Inputs) -> Any:
-    return inputs.new  # a RecordCorpus, whose module a run over files does not load
 
 
 def _write_page(findings: Findings, path: str) -> None:

@@ -115,9 +115,12 @@ def inner_suffix(path: str) -> str:
     return "" if not dot or os.sep in suffix else dot + suffix
 
 
-def packed_as_named(file: BinaryIO, path: str) -> AbstractContextManager[BinaryIO]:
-    """A stream into `file` that compresses if `path` ends in the suffix of a codec."""
-    codec = _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
+def codec_named(path: str) -> Codec | None:
+    return _BY_SUFFIX.get(os.path.splitext(path)[1].lower())
+
+
+def packed(file: BinaryIO, codec: Codec | None) -> AbstractContextManager[BinaryIO]:
+    """A stream into `file`, compressed if there is a codec."""
     if codec is None:
         return nullcontext(file)
     module = import_module(codec.module)

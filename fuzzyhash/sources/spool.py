@@ -59,12 +59,12 @@ class SharedSpool(Spool):
 
     def __init__(self, folder: str, path: str) -> None:
         self._folder = folder
-        self._name = os.path.join(folder, f"{xxh3_64_hexdigest(os.fsencode(path))}.spool")
+        self.name = os.path.join(folder, f"{xxh3_64_hexdigest(os.fsencode(path))}.spool")
         self._size = 0
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
-        with open(os.open(self._name, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+        with open(os.open(self.name, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
             yield file
 
 

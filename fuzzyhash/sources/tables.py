@@ -39,6 +39,12 @@ class Dialect(NamedTuple):
             skipinitialspace=self.separator != SPACES,
         )
 
+    def cell(self, value: object) -> str:
+        text = "" if value is None else str(value)
+        if {self.separator, '"', "\r", "\n"}.isdisjoint(text):
+            return text
+        return '"{}"'.format(text.replace('"', '""')) if self.quoted else " ".join(text.split())
+
     def rows(self, lines: Lines, line: int = 0) -> Iterator[Row]:
         """Those that are not empty. A row with broken quotes costs one line, not all the rest."""
         while True:

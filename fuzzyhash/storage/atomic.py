@@ -2,7 +2,8 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -19,8 +20,7 @@ def replacing(path: str | os.PathLike[str], *, tidy: bool = True) -> Iterator[Bi
             yield stream
         return
     folder, name = os.path.split(os.path.realpath(path))
-    prefix = f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}."
-    scratch = os.path.join(folder, f"{prefix}{os.urandom(6).hex()}.part")
+    scratch = os.path.join(folder, f"{_prefix(name)}.{os.urandom(6).hex()}.part")
     try:
         with open(scratch, "xb") as file:
             with suppress(FileNotFoundError):  # a private file stays private
@@ -38,14 +38,22 @@ def replacing(path: str | os.PathLike[str], *, tidy: bool = True) -> Iterator[Bi
         with suppress(OSError):
             os.unlink(scratch)
     if tidy:
-        _remove_abandoned(folder, prefix, started)
+        remove_abandoned([path], started)
 
 
-def _remove_abandoned(folder: str, prefix: str, started: int) -> None:
-    """One that was written to since we `started` is another run's. Should an idle one be too,
-    that run fails, and the file stays whole."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            is_scratch = entry.name.startswith(prefix) and entry.name.endswith(".part")
-            if is_scratch and entry.stat().st_mtime_ns < started:
-                os.unlink(entry.path)
+def _prefix(name: str) -> str:
+    return f".{name[:40]}.{zlib.crc32(os.fsencode(name)):08x}"
+
+
+def remove_abandoned(paths: Iterable[str | os.PathLike[str]], started: int) -> None:
+    """A scratch file that was written to since we `started` is another run's. Should an idle one
+    be too, that run fails, and its file stays whole."""
+    prefixes = defaultdict(set)
+    for folder, name in map(os.path.split, map(os.path.realpath, paths)):
+        prefixes[folder].add(_prefix(name))
+    for folder, ours in prefixes.items():
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                is_scratch = entry.name.endswith(".part") and entry.name.rsplit(".", 2)[0] in ours
+                if is_scratch and entry.stat().st_mtime_ns < started:
+                    os.unlink(entry.path)

@@ -14,7 +14,7 @@ from fuzzyhash.errors import InputError, OptionError
 from fuzzyhash.sources.corpus import MemoryCorpus
 from fuzzyhash.sources.inputs import Sources
 from fuzzyhash.sources.records import json_spans
-from fuzzyhash.sources.writers.output import check_output, write_records
+from fuzzyhash.sources.writers.output import check_output
 from tests.datasets import kept_output, opened
 
 
@@ -173,7 +173,7 @@ def test_parquet(reviews):
     corpus = Sources("a.parquet", field=["TEXT", "raw"], id_field="meta.n").open().new
     assert read(corpus).contents == [row["text"] + "\noak" for row in rows]
     assert list(corpus.ids) == list(range(6))
-    assert write_records(corpus, [1, 4], "b.parquet") == 4
+    kept_output(corpus, [1, 4], "b.parquet")
     assert parquet.read_table("b.parquet").to_pylist() == [rows[at] for at in (0, 2, 3, 5)]
     with pytest.raises(OptionError, match="'id', 'product', 'text', 'meta', 'raw'"):
         Sources("a.parquet").open()
@@ -216,7 +216,7 @@ def test_output_is_refused_where_it_would_do_harm(reviews):
         ("nowhere/b.jsonl", "folder that exists"),
     ]:
         with pytest.raises(OptionError, match=message):
-            write_records(corpus, [], path)
+            kept_output(corpus, [], path)
     mixed = opened({"a.csv": "t,u\n1,2\n", "b.csv": "u,t\n1,2\n"}, "t")
     with pytest.raises(OptionError, match="columns"):
         check_output(mixed, "c.csv")
@@ -229,7 +229,7 @@ def test_a_data_set_that_changes_gives_no_text_and_no_output(reviews):
     with pytest.raises(InputError, match="changed"):
         corpus.contents([0])
     with pytest.raises(InputError, match="changed"):
-        write_records(corpus, [], "out")
+        kept_output(corpus, [], "out")
     assert sorted(os.listdir()) == ["a.jsonl", "out"]
     assert os.path.getsize("out") == len(before)
 

@@ -23,7 +23,7 @@ class DatasetCorpus:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.sizes = dataset.spans.ends - dataset.spans.starts
+        self.sizes = dataset.spans.sizes()
         self.ids = LazyIds(len(dataset), self._ids)
 
     def _ids(self, positions: Sequence[int]) -> list[object]:
@@ -55,7 +55,8 @@ class DatasetCorpus:
         return []  # reading raises an error instead
 
     def portable(self, positions: Sequence[int]) -> Corpus:
-        return DatasetCorpus(self.dataset.only(_rows(positions)))
+        rows = positions if isinstance(positions, range) else _rows(positions)
+        return DatasetCorpus(self.dataset.only(rows))
 
     def _texts(self, positions: Sequence[int]) -> tuple[list[Any], dict[int, Note]]:
         texts, skipped = self.dataset.texts(_rows(positions)), {}

@@ -1,19 +1,19 @@
 """What every format of data set provides, and the simplest one: a record on each line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection
-
-Offsets = NDArray[np.int64]
+from fuzzyhash.sources.records.spans import Offsets as Offsets
+from fuzzyhash.sources.records.spans import Rows, SavedSpans, taken
+from fuzzyhash.sources.records.spans import Spans as Spans
 
 MAX_RECORD = 256 << 20
 SAMPLE_RECORDS = 1000  # spread over a file, these tell which fields it has
@@ -26,14 +26,6 @@ class Malformed(NamedTuple):
     reason: str
 
 
-class Spans(NamedTuple):
-    """Where records lie in a region, and the line (from 1) that each starts on."""
-
-    starts: Offsets
-    ends: Offsets
-    lines: Offsets | range
-
-
 class Dataset:
     """The records of one file. Whatever lies between two of them is written out with them."""
 
@@ -42,24 +34,20 @@ class Dataset:
     def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
         self.path = text.region.path
         self.text = text
-        self.spans = spans
-        self.indexes: Offsets | range = range(len(self))
+        self.spans: Spans | SavedSpans = spans
+        self.indexes: Rows = range(len(spans.starts))
         self.selection = selection
-        longest = spans.ends - spans.starts > MAX_RECORD
+        longest = spans.sizes() > MAX_RECORD
         if longest.any():
             raise too_long(self.location(int(longest.argmax())))
 
     def __len__(self) -> int:
-        return len(self.spans.starts)
+        return len(self.indexes)
 
-    def only(self, rows: Offsets) -> "Dataset":
+    def only(self, rows: Rows) -> "Dataset":
         """Just these records, which keep their locations."""
-
-        def taken(column: Offsets | range) -> Offsets:
-            return rows + column.start if isinstance(column, range) else column[rows]
-
         part = copy(self)
-        part.spans, part.indexes = Spans(*map(taken, self.spans)), taken(self.indexes)
+        part.spans, part.indexes = self.spans.take(rows), taken(self.indexes, rows)
         return part
 
     def field_names(self) -> list[str]:
@@ -96,6 +84,16 @@ class Dataset:
     def raw_in_turn(self, rows: Offsets) -> Iterator[bytes]:
         for start in range(0, len(rows), _READ_AT_ONCE):
             yield from self.raw(rows[start : start + _READ_AT_ONCE])
+
+    def with_names(self, top: bytes, names: Sequence[str]) -> bytes:
+        """What precedes the first record, for when every record gains these fields."""
+        return top
+
+    def with_values(
+        self, row: int, record: bytes, names: Sequence[str], values: Sequence[object]
+    ) -> bytes:
+        """The record with more fields at its end. A malformed one stays as it is."""
+        return record
 
     def sample(self) -> Iterator[bytes]:
         step = max(1, len(self) // SAMPLE_RECORDS)

@@ -3,7 +3,7 @@
 import csv
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Delimited(Dataset):
         bounds = line_bounds(text)
         separators = sorted(SEPARATORS, key=lambda each: named == "TSV" and each != "\t")
         header = _find_header(partial(_lines, text, bounds), separators, selection)
-        self._names = header.names
+        self._names, self._header_end = header.names, int(bounds[header.row.end_line])
         self._columns = [
             column_of(text.region.path, name, header.names)
             for name in selection.names
@@ -91,6 +91,35 @@ class Delimited(Dataset):
         for data in self.raw_in_turn(rows):
             cells = dict(enumerate(next(self._dialect.reader([data.decode(self.text.encoding)]))))
             yield {label: cells.get(column, "") for column, label in labels.items()}
+
+    def with_names(self, top: bytes, names: Sequence[str]) -> bytes:
+        end = self._header_end
+        return (
+            self._extended(top[:end], names) + top[end:] if self._names and end <= len(top) else top
+        )
+
+    def with_values(
+        self, row: int, record: bytes, names: Sequence[str], values: Sequence[object]
+    ) -> bytes:
+        try:
+            cells = next(self._dialect.reader([record.decode(self.text.encoding, "replace")]))
+        except csv.Error:
+            return record
+        lacking = len(self._names) - len(cells)
+        if any(map(str.strip, cells[len(self._names) :])):
+            return record
+        if self.selection.id_field is None:  # a file's name must not read as a formula
+            values = [f"./{v}" if isinstance(v, str) and v[0] in "=+-@" else v for v in values]
+        return self._extended(record, [*[None] * lacking, *values], max(-lacking, 0))
+
+    def _extended(self, row: bytes, values: Sequence[object], spare_cells: int = 0) -> bytes:
+        """`values` take the place of the empty cells that a row has beyond the header's width."""
+        separator = self._dialect.separator
+        outline = self.text.narrowed(row).rstrip(b"\r\n")
+        cut = len(outline.rsplit(separator.encode(), spare_cells)[0]) * self.text.width
+        added = "".join(separator + self._dialect.cell(value) for value in values)
+        line_end = row[len(outline) * self.text.width :]
+        return row[:cut] + added.encode(self.text.encoding, "backslashreplace") + line_end
 
     def _text(self, data: bytes, columns: list[int]) -> str | Malformed:
         if isinstance(record := self.decoded(data), Malformed):

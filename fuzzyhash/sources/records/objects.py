@@ -1,9 +1,10 @@
 """Records that are JSON objects: one on each line, or listed in one JSON document."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -114,6 +115,20 @@ class JsonLines(Dataset):
             record = {} if isinstance(parsed, Malformed) else parsed
             yield {name: record[name] for name in self.selection.others(record)}
 
+    def with_values(
+        self, row: int, record: bytes, names: Sequence[str], values: Sequence[object]
+    ) -> bytes:
+        outline = self.text.narrowed(record).rstrip(b" \t\r\n\x1a")
+        if not outline.endswith(b"}"):
+            return record
+        if _mention_of(tuple(names))(outline) and isinstance(parsed := self._parse(record), dict):
+            for name in parsed.keys() & names:
+                raise InputError(f"{self.location(row)} has a field {name!r} already")
+        comma = "" if outline[:-1].rstrip().endswith(b"{") else ", "
+        added = comma + json.dumps(dict(zip(names, values, strict=True)))[1:-1]
+        brace = (len(outline) - 1) * self.text.width
+        return record[:brace] + added.encode(self.text.encoding) + record[brace:]
+
     def _parse(self, data: bytes) -> dict[str, Any] | Malformed:
         if isinstance(line := self.decoded(data), Malformed):
             return line
@@ -164,6 +179,11 @@ class _QuickFields:
     def values(self, records: list[bytes]) -> Iterator[Any]:
         values = map(self._get, map(self._decode, records))
         return map(joined, values) if self._several else values
+
+
+@cache
+def _mention_of(names: tuple[str, ...]) -> Callable[[bytes], object]:
+    return re.compile('"(?:{})"'.format("|".join(map(re.escape, names))).encode()).search
 
 
 def _refuse(data: Any) -> Any:

@@ -19,6 +19,7 @@ from fuzzyhash.sources.records.fields import (
     spellings,
     text_of,
 )
+from fuzzyhash.sources.records.spans import taken
 from fuzzyhash.sources.spool import Region, Spool
 
 _BATCH_BYTES, _MOST_BATCH_ROWS = 4 << 20, 1024
@@ -71,7 +72,7 @@ class Parquet(Dataset):
 
     def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
         """One pass over the other columns, in the row groups that hold any of the rows."""
-        wanted = self.only(rows).indexes
+        wanted = taken(self.indexes, rows)
         if not (columns := self.selection.others(self.schema.names)):
             yield from super().other_fields(rows)
             return

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from fuzzyhash.sources.records.dataset import Dataset
+from fuzzyhash.sources.records.dataset import Dataset, Spans
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.formats import open_fields, open_lines
 from fuzzyhash.sources.spool import SharedSpool, Spool
@@ -22,10 +22,18 @@ class Scanner(NamedTuple):
             return [partial(_scan, path, selection, spool) for path in paths]
         assert self.folder is not None
         return [
-            self.submit(partial(_scan, path, selection, SharedSpool(self.folder, path))).result
+            self.submit(partial(_scan_on_worker, path, selection, self.folder)).result
             for path in map(os.path.abspath, paths)
         ]
 
 
 def _scan(path: str, selection: Selection, spool: Spool) -> Dataset:
     return open_fields(path, selection, spool) if selection.fields else open_lines(path, spool)
+
+
+def _scan_on_worker(path: str, selection: Selection, folder: str) -> Dataset:
+    spool = SharedSpool(folder, path)
+    dataset = _scan(path, selection, spool)
+    assert isinstance(dataset.spans, Spans)
+    dataset.spans = dataset.spans.saved(f"{spool.name}.spans.npy")
+    return dataset

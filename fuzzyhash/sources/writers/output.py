@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fuzzyhash.errors import OptionError
-from fuzzyhash.sources.compression import CHUNK, packed_as_named
+from fuzzyhash.sources.compression import CHUNK, Codec, codec_named, packed
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.corpus import RecordCorpus
 from fuzzyhash.sources.records.dataset import Dataset, Offsets, line_end
 from fuzzyhash.sources.spool import Region
 from fuzzyhash.sources.walk import STANDARD_INPUT
+from fuzzyhash.sources.writers.annotations import Annotations, annotated
 from fuzzyhash.sources.writers.partitions import Partition, partitions_of
 from fuzzyhash.storage.atomic import replacing
 
@@ -30,30 +32,49 @@ _NAMED = {
 }
 
 
+class Edit(NamedTuple):
+    """What is to change in some records."""
+
+    dropped: Offsets  # ascending rows
+    annotations: Annotations | None = None  # only if none is dropped
+
+    def between(self, start: int, stop: int) -> "Edit":
+        own = self.dropped[slice(*np.searchsorted(self.dropped, [start, stop]))]
+        return Edit(own - start, self.annotations and self.annotations.between(start, stop))
+
+    def keep(self, count: int) -> Mask:
+        keep = np.ones(count, np.bool_)
+        keep[self.dropped] = False
+        return keep
+
+
 def check_output(
     corpus: RecordCorpus, path: str, others: Iterable[str] = (), named: Sequence[str] = ()
 ) -> None:
-    """Raise OptionError unless `write_records` can work. `others` are further inputs to protect."""
+    """Raise OptionError unless `write_edited` can work. `others` are further inputs to protect."""
     if not corpus.datasets:
         raise OptionError("--output needs at least one data set to copy records from")
     if path != STANDARD_OUTPUT:
         _check_place(path, [*corpus.paths, *others])
-    datasets: list[Any] = _filled(corpus.datasets)
-    _check_layouts(datasets)
-    partitions = partitions_of([each.path for each in datasets], named)
+    datasets = _filled(corpus.datasets)
+    check_joinable(datasets, partitions_of([each.path for each in datasets], named))
     format = datasets[0].format
-    if format == "Parquet":
+    promised = format_named(path)
+    if promised and format in _NAMED and promised not in _NAMED[format]:
+        raise OptionError(
+            f"{path} is named as {promised}, but records are copied unchanged, as {format}"
+        )
+
+
+def check_joinable(datasets: list[Any], partitions: list[Partition]) -> None:
+    _check_layouts(datasets)
+    if datasets[0].format == "Parquet":
         from fuzzyhash.sources.writers.parquet import ParquetOutput
 
         ParquetOutput(datasets, partitions)
     else:
         _check_encodings(datasets)
         _check_no_partitions(datasets, partitions)
-    promised = format_named(path)
-    if promised and format in _NAMED and promised not in _NAMED[format]:
-        raise OptionError(
-            f"{path} is named as {promised}, but records are copied unchanged, as {format}"
-        )
 
 
 def _check_layouts(datasets: list[Dataset]) -> None:
@@ -80,12 +101,13 @@ def _check_no_partitions(datasets: list[Dataset], partitions: list[Partition]) -
         fields = dataset.field_names() if partition else []
         if lost := [key for key in partition if key not in fields]:
             raise OptionError(
-                f"one file would lose {lost[0]!r}, which only the folders of {dataset.path} hold"
+                f"one file would lose {lost[0]!r}, which only the folders of {dataset.path} hold: "
+                "end --output with a slash, to write a folder"
             )
 
 
 def _check_place(path: str, inputs: list[str]) -> None:
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+    if not os.path.isdir(os.path.dirname(path) or "."):
         raise OptionError(f"--output must be a file in a folder that exists, not {path}")
     if os.path.isfile(path):
         status = os.stat(path)
@@ -98,31 +120,32 @@ def _filled(datasets: list[Dataset]) -> list[Dataset]:
     return [each for each in datasets if len(each)] or datasets[:1]
 
 
-def write_records(
-    corpus: RecordCorpus, dropped: ArrayLike, path: str, named: Sequence[str] = ()
-) -> int:
-    """Write all records but those at the `dropped` positions, and return how many that is.
+def write_edited(datasets: list[Dataset], edit: Edit, path: str, named: Sequence[str] = ()) -> None:
+    """`named` are the paths that the user gave. Partition folders below them become columns."""
+    datasets = _filled(datasets)
+    edits = [edit.between(*rows) for rows in pairwise(accumulate(map(len, datasets), initial=0))]
+    partitions = partitions_of([each.path for each in datasets], named)
+    with open(1, "wb", closefd=False) if path == STANDARD_OUTPUT else replacing(path) as file:
+        write_datasets(file, codec_named(path), datasets, edits, partitions)
 
-    `named` are the paths that the user gave. Partition folders below them become columns.
-    """
-    check_output(corpus, path, named=named)
-    keep = np.ones(len(corpus.sizes), np.bool_)
-    keep[np.asarray(dropped, np.int64)] = False
-    datasets: list[Any] = _filled(corpus.datasets)
-    keeps = np.split(keep, np.cumsum([len(each) for each in datasets])[:-1])
-    with (
-        open(1, "wb", closefd=False) if path == STANDARD_OUTPUT else replacing(path) as file,
-        packed_as_named(file, path) as stream,
-    ):
+
+def write_datasets(
+    file: BinaryIO,
+    codec: Codec | None,
+    datasets: list[Any],
+    edits: list[Edit],
+    partitions: list[Partition],
+) -> None:
+    with packed(file, codec) as stream:
         if datasets[0].format == "Parquet":
             from fuzzyhash.sources.writers.parquet import ParquetOutput
 
-            partitions = partitions_of([each.path for each in datasets], named)
-            ParquetOutput(datasets, partitions).write(stream, list(map(_runs, keeps)))
+            runs = [_runs(edit.keep(len(each))) for each, edit in zip(datasets, edits, strict=True)]
+            annotations = [edit.annotations for edit in edits]
+            ParquetOutput(datasets, partitions).write(stream, runs, annotations)
         else:
             stream.write(datasets[0].text.mark)
-            stream.writelines((_list if datasets[0].format == "JSON" else _lines)(datasets, keeps))
-    return int(keep.sum())
+            stream.writelines((_list if datasets[0].format == "JSON" else _lines)(datasets, edits))
 
 
 def _runs(keep: Mask) -> tuple[Offsets, Offsets]:
@@ -131,42 +154,46 @@ def _runs(keep: Mask) -> tuple[Offsets, Offsets]:
     return edges[::2], edges[1::2]
 
 
-def _lines(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]:
+def _lines(datasets: Sequence[Dataset], edits: Sequence[Edit]) -> Iterator[bytes]:
     text = datasets[0].text
     newline = ("\r\n" if b"\r\n" in text.head() else line_end(text)).encode(text.encoding)
     last = newline
-    for number, (dataset, keep) in enumerate(zip(datasets, keeps, strict=True)):
+    for number, (dataset, edit) in enumerate(zip(datasets, edits, strict=True)):
         region, spans = dataset.text.region, dataset.spans
         # What is copied lies between the dropped records. A later file's header is left out.
         top = spans.starts[0] if number else 0
-        starts, ends = (
-            np.append(top, spans.ends[~keep]),
-            np.append(spans.starts[~keep], region.size),
-        )
+        starts = np.append(top, spans.ends[edit.dropped])
+        ends = np.append(spans.starts[edit.dropped], region.size)
         if not last.endswith(newline[-text.width :]):
             yield (last := newline)
-        for piece in _copy(region, starts, ends):
+        for piece in _edited(dataset, edit, starts, ends):
             last = piece or last
             yield piece
 
 
-def _list(datasets: Sequence[Dataset], keeps: Sequence[Mask]) -> Iterator[bytes]:
+def _list(datasets: Sequence[Dataset], edits: Sequence[Edit]) -> Iterator[bytes]:
     first, text = datasets[0], datasets[0].text
     if not len(first):
         yield from text.region.chunks()
         return
     yield from text.region.chunks(0, int(first.spans.starts[0]))
     comma = b""
-    for dataset, keep in zip(datasets, keeps, strict=True):
+    for dataset, edit in zip(datasets, edits, strict=True):
         starts, ends = dataset.spans.starts, dataset.spans.ends
-        firsts, stops = _runs(keep)
+        firsts, stops = _runs(edit.keep(len(dataset)))
         if len(firsts):
             # Each run but the last takes the comma that follows it along.
             yield comma
             run_ends = np.append(starts[stops[:-1]], ends[stops[-1] - 1])
-            yield from _copy(dataset.text.region, starts[firsts], run_ends)
+            yield from _edited(dataset, edit, starts[firsts], run_ends)
             comma = ",\n".encode(text.encoding)
     yield from text.region.chunks(int(first.spans.ends[-1]))
+
+
+def _edited(dataset: Dataset, edit: Edit, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
+    if edit.annotations:
+        return annotated(dataset, edit.annotations, starts.item(), ends.item())
+    return _copy(dataset.text.region, starts, ends)
 
 
 def _copy(region: Region, starts: Offsets, ends: Offsets) -> Iterator[bytes]:

@@ -16,6 +16,7 @@ from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records.arrow import leaves, plain, pyarrow
 from fuzzyhash.sources.records.dataset import Offsets
 from fuzzyhash.sources.records.parquet import Parquet
+from fuzzyhash.sources.writers.annotations import NAMES, Annotations
 from fuzzyhash.sources.writers.partitions import Partition
 
 Runs = tuple[Offsets, Offsets]  # where each run of kept rows starts, and where it stops
@@ -62,11 +63,14 @@ class ParquetOutput:
                 "the program that wrote the file"
             )
 
-    def write(self, file: BinaryIO, kept: Sequence[Runs]) -> None:
-        schema = pyarrow.schema([*self._stored, *self._partition_fields], self._stored.metadata)
+    def write(
+        self, file: BinaryIO, kept: Sequence[Runs], annotations: Sequence[Annotations | None]
+    ) -> None:
+        fields = [*self._stored, *self._partition_fields, *_annotation_fields(annotations[0])]
+        schema = pyarrow.schema(fields, self._stored.metadata)
         with pyarrow.parquet.ParquetWriter(file, schema, **self._options) as writer:
             group, size = [], 0
-            for batch in self._kept_batches(kept):
+            for batch in self._kept_batches(kept, annotations):
                 group.append(batch)
                 size += batch.get_total_buffer_size()
                 if size >= _ROW_GROUP_BYTES:
@@ -75,8 +79,12 @@ class ParquetOutput:
             if group:
                 writer.write_table(pyarrow.Table.from_batches(group, schema))
 
-    def _kept_batches(self, kept: Sequence[Runs]) -> Iterator[Any]:
-        for dataset, partition, runs in zip(self._datasets, self._partitions, kept, strict=True):
+    def _kept_batches(
+        self, kept: Sequence[Runs], annotations: Sequence[Annotations | None]
+    ) -> Iterator[Any]:
+        shards = zip(self._datasets, self._partitions, kept, annotations, strict=True)
+        for dataset, partition, runs, added in shards:
+            row = 0
             for batch in _within(dataset.batches(int96_unit=self._int96_unit), *runs):
                 if batch.schema != self._stored:
                     batch = batch.select(self._stored.names).cast(self._stored)
@@ -84,7 +92,24 @@ class ParquetOutput:
                     value = pyarrow.scalar(partition.get(field.name), pyarrow.string())
                     column = pyarrow.repeat(value.cast(field.type), len(batch))
                     batch = batch.append_column(field, column)
+                if added:
+                    columns = added.between(row, row := row + len(batch)).columns()
+                    for field, values in zip(_annotation_fields(added), columns, strict=True):
+                        batch = batch.append_column(field, _column(values, field.type))
                 yield batch
+
+
+def _annotation_fields(annotations: Annotations | None) -> list[Any]:
+    if annotations is None:
+        return []
+    id_type = pyarrow.int64() if annotations.numbered else pyarrow.string()
+    return list(map(pyarrow.field, NAMES, [id_type, pyarrow.float64(), pyarrow.int64()]))
+
+
+def _column(values: list[Any], data_type: Any) -> Any:
+    if data_type == pyarrow.string():  # a file's name need not be UTF-8
+        values = [None if each is None else str(each).encode(errors="replace") for each in values]
+    return pyarrow.array(values, data_type)
 
 
 def _within(batches: Iterator[Any], starts: Offsets, stops: Offsets) -> Iterator[Any]:

@@ -4,11 +4,11 @@ Rows are printed as they come. Every cell but a number is taken for users' text,
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fuzzyhash.cli.terminal import printable
 
-Row = Iterable[object]
+Row = Sequence[object]
 _NUMBERS = (int, float)
 
 
@@ -18,6 +18,9 @@ def print_table(layout: str, rows: Iterable[Row]) -> None:
 
 
 def table_line(layout: str, row: Row) -> str:
+    line = layout.format(*row)
+    if line.isascii() and line.isprintable():  # as most are, and there may be millions
+        return line + "\n"
     cells = [cell if isinstance(cell, _NUMBERS) else printable(cell) for cell in row]
     return layout.format(*cells) + "\n"
 

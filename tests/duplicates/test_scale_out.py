@@ -200,6 +200,8 @@ def test_a_cluster_gives_the_same_result_and_survives_a_death(
     assert fh.dedupe(texts, executor=client, work_dir=folder / "work") == fh.dedupe(texts)
     files = ["dedupe", "docs/inbox", "formats", "--against", "docs/handbook", "--format", "json"]
     assert cli(*files, *remote, cwd=corpora).stdout == cli(*files, cwd=corpora).stdout != ""
+    records = ["dedupe", "formats/reviews/reviews.csv", "--field", "text"]
+    assert cli(*records, *remote, cwd=corpora).stdout == cli(*records, cwd=corpora).stdout != ""
     refused = cli("dedupe", "data", "--field", "body", *remote, cwd=folder)
     assert (refused.returncode, "'body'" in refused.stderr) == (2, True)
 

@@ -61,6 +61,9 @@ def test_from_dedupe_by_mouse_to_apply(tab, cli, tmp_path):
     done = cli("apply", saved, "--move-to", tmp_path / "q")
     assert (done.returncode, "Left 1 spared file" in done.stderr) == (0, True)
     assert sorted(files_under(tmp_path / "docs")) == ["a", "año"]
+    again = "dedupe", "docs", "--fail-on-duplicates"
+    assert cli(*again, cwd=tmp_path).returncode == 1
+    assert cli(*again, "--accept", saved, cwd=tmp_path).returncode == 0
     tab.click(".spare", "docs/b")
     assert "save again" in tab.texts("#message")[0]
 

@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzzyhash.errors import InputError, OptionError
+from fuzzyhash.sources.records.corpus import RecordCorpus
+from fuzzyhash.sources.records.fields import Selection
 from tests.datasets import dedupe_records, kept_output, opened, texts_of
 
 pa = pytest.importorskip("pyarrow")
@@ -204,3 +206,23 @@ def test_what_duckdb_writes_reads_back_the_same_or_is_refused():
         with pytest.raises(OptionError, match="would change the type of the column"):
             round_trip(value)
     assert not os.path.exists("b.parquet")
+
+
+def test_other_fields_come_in_the_order_asked_whatever_they_hold(tmp_path):
+    count = 3000
+    columns = [
+        [f"text {row}" for row in range(count)],
+        list(range(count)),
+        ["x" * 2000 + str(row) for row in range(count)],
+        pa.array(range(count), pa.timestamp("ns")),
+        pa.array([b"\xff"] * count).view(pa.string()),
+    ]
+    table = pa.table(columns, names=["text", "n", "n", "when", "damaged"])
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=1100)
+    rows = [2999, 5, 1099, 5, 1024]
+    found = RecordCorpus([str(tmp_path / "t.parquet")], Selection(("text",))).other_fields(rows)
+    numbers, long, when, damaged = zip(*(record.values() for record in found), strict=True)
+    assert list(numbers) == list(map(str, rows))
+    assert len(set(long)) == 4 and max(map(len, long)) < 1100
+    assert when[0] == "1970-01-01 00:00:00.000002999"
+    assert "cannot be shown" in damaged[0]

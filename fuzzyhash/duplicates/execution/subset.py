@@ -61,5 +61,6 @@ class Subset:
 
 
 def _opening(text: str) -> str:
-    start = " ".join(text.split(maxsplit=OPENING)[:OPENING])
-    return start if len(start) <= OPENING else start[: OPENING - 1] + "…"
+    start = " ".join(text.lstrip()[: 2 * OPENING].split())
+    is_whole = len(start) <= OPENING and len(text) <= 2 * OPENING
+    return start if is_whole else start[:OPENING] + "..."

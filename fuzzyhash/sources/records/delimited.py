@@ -19,7 +19,7 @@ from fuzzyhash.sources.records.dataset import (
     line_bounds,
 )
 from fuzzyhash.sources.records.encoded import Encoded
-from fuzzyhash.sources.records.fields import Selection, column_of, joined, spellings
+from fuzzyhash.sources.records.fields import Selection, column_labels, column_of, joined, spellings
 from fuzzyhash.sources.tables import SEPARATORS, Dialect, Lines, Row, sniff
 
 HEADER_WITHIN = 30  # rows that are not empty
@@ -82,12 +82,8 @@ class Delimited(Dataset):
         return [value.strip() if isinstance(value, str) else None for value in values]
 
     def other_fields(self, rows: Offsets) -> Iterator[dict[str, str]]:
-        uses = Counter(self._names)
-        labels = {
-            column: name if name.strip() and uses[name] == 1 else f"{name} (column {column + 1})"
-            for column, name in enumerate(self._names)
-            if column not in self._columns
-        }
+        every = enumerate(column_labels(self._names))
+        labels = {column: label for column, label in every if column not in self._columns}
         for data in self.raw_in_turn(rows):
             cells = dict(enumerate(next(self._dialect.reader([data.decode(self.text.encoding)]))))
             yield {label: cells.get(column, "") for column, label in labels.items()}

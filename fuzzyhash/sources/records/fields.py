@@ -1,5 +1,6 @@
 """Which fields of a record are compared, how their names are found, and what their text is."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -62,6 +63,15 @@ def column_of(path: str, wanted: str, names: list[str]) -> int:
     return names.index(found[0])
 
 
+def column_labels(names: list[str]) -> list[str]:
+    """A column whose name is blank or repeated is told by its number too."""
+    uses = Counter(names)
+    return [
+        name if name.strip() and uses[name] == 1 else f"{name} (column {number})"
+        for number, name in enumerate(names, 1)
+    ]
+
+
 def look_up(record: Any, wanted: str) -> Any:
     """The value of a field, or MISSING. A dot in `wanted` leads into a nested object."""
     if not isinstance(record, dict):
@@ -88,7 +98,7 @@ def text_of(value: Any) -> str:
 def shown_value(value: Any) -> str:
     """A field for a person to read. A long one is cut, and a checksum then tells it apart."""
     try:
-        text = value if isinstance(value, str) else json_text(value)
+        text = text_of(value) if isinstance(value, str | bytes) else json_text(value)
     except RecursionError:
         return "(nested too deeply)"
     if len(text) <= LONGEST_SHOWN:

@@ -15,6 +15,7 @@ from fuzzyhash.sources.records.fields import (
     SHORTEST_VECTOR,
     Selection,
     VectorFieldError,
+    column_labels,
     column_of,
     spellings,
     text_of,
@@ -73,7 +74,7 @@ class Parquet(Dataset):
     def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
         """One pass over the other columns, in the row groups that hold any of the rows."""
         wanted = taken(self.indexes, rows)
-        if not (columns := self.selection.others(self.schema.names)):
+        if not (columns := self.selection.others(dict.fromkeys(self.schema.names))):
             yield from super().other_fields(rows)
             return
         with self.opened() as file:
@@ -87,9 +88,10 @@ class Parquet(Dataset):
                 ):
                     places = _within(wanted, start, start + len(batch)) - start
                     start += len(batch)
+                    labels = column_labels(batch.schema.names)
                     values = [_values_at(column, places) for column in batch.columns]
                     for record in zip(*values, strict=True):
-                        yield dict(zip(batch.schema.names, record, strict=True))
+                        yield dict(zip(labels, record, strict=True))
 
     def _route(self, wanted: str) -> list[str]:
         """The names that lead to a field: a column's, and then those in nested structures."""
@@ -156,7 +158,11 @@ def _values_at(array: Any, places: Offsets) -> list[Any]:
     if not len(places):
         return []
     # Slices work on every type, and `take` does not.
-    return _as_python(pyarrow.concat_arrays([array.slice(place, 1) for place in places.tolist()]))
+    values = pyarrow.concat_arrays([array.slice(place, 1) for place in places.tolist()])
+    try:
+        return _as_python(values)
+    except ValueError as error:  # such as a string that is not UTF-8
+        return [f"(cannot be shown: {error})"] * len(places)
 
 
 def _as_python(array: Any) -> list[Any]:

@@ -23,12 +23,31 @@ class OptionError(FuzzyHashError, ValueError):
     """An option has a value that it cannot take."""
 
 
+class UnknownOptionError(OptionError):
+    """A method or a kind of index is given an option that it does not have."""
+
+    function = ""  # the public one that was called, as `options_of` names it
+
+    def __str__(self) -> str:
+        return f"{self.function}(): {self.args[0]}" if self.function else str(self.args[0])
+
+
 class InputError(FuzzyHashError, ValueError):
     """Data that was given to be read, parsed or searched is malformed or past a limit."""
 
 
 class InputTypeError(FuzzyHashError, TypeError):
     """An argument is the wrong kind of thing, such as a path where its content is meant."""
+
+
+class TokenTypeError(InputTypeError):
+    """One of the user's own tokens cannot be hashed."""
+
+    def __init__(self, token_type: type) -> None:
+        super().__init__(
+            f"a token must be a str, bytes, an int or a tuple of those, not {token_type.__name__}"
+        )
+        self.token_type = token_type
 
 
 class NoDigestError(FuzzyHashError, ValueError):
@@ -72,6 +91,20 @@ def refuse_options(other: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
             raise OptionError(f"{name} cannot be used with {other}")
+
+
+class options_of:
+    """A block in which a public function passes on keywords that it does not know itself."""
+
+    def __init__(self, function: str) -> None:
+        self._function = function
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, UnknownOptionError):
+            error.function = self._function
 
 
 def divide_options(function: str, options: Mapping[str, Any], *groups: Any) -> list[Any]:

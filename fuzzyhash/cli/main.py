@@ -11,7 +11,7 @@ import click
 
 from fuzzyhash import __version__
 from fuzzyhash.cli.terminal import FAILED, complain, note
-from fuzzyhash.errors import FuzzyHashError
+from fuzzyhash.errors import FuzzyHashError, UnknownOptionError
 
 # Each is a module of this package with a `command`, imported only when it is run.
 COMMANDS = ("dedupe", "apply", "undo", "hash", "compare", "index", "spam", "knn")
@@ -89,6 +89,8 @@ def _die_of(number: signal.Signals) -> None:
 
 
 def _report(error: Exception) -> None:
+    if isinstance(error, UnknownOptionError):
+        error.function = ""  # a command's user has called none
     if isinstance(error, (click.ClickException, FuzzyHashError, OSError, MemoryError)):
         complain(_one_line(error))
         return

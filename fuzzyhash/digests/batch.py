@@ -9,7 +9,7 @@ from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.packed import digest_into, pack_into
 from fuzzyhash.digests.stream import digest_content
-from fuzzyhash.errors import InputTypeError, NoDigestError
+from fuzzyhash.errors import InputTypeError, NoDigestError, options_of
 from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, is_listing, refusal
 from fuzzyhash.parallel import map_threads, thread_count
 
@@ -91,7 +91,8 @@ def digest_many(
     if not is_listing(items):
         raise refusal(items, "a list of inputs")
     inputs = items if type(items) is list else list(items)
-    digests = Digests(len(inputs), scheme_for(method, str, options).width)
+    with options_of("digest_many"):
+        digests = Digests(len(inputs), scheme_for(method, str, options).width)
 
     def digest_piece(rows: range) -> None:
         row = rows.start

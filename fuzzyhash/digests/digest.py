@@ -23,7 +23,8 @@ from fuzzyhash.errors import (
     InputError,
     InputTypeError,
     NoDigestError,
-    OptionError,
+    UnknownOptionError,
+    options_of,
 )
 from fuzzyhash.features.shingle import BINARY_TYPES, UNITS, as_bytes
 from fuzzyhash.features.tokens import hash_tokens
@@ -220,7 +221,7 @@ def scheme_of(algorithm: object, input_type: object, options: dict) -> Scheme:
     except TypeError:
         method = algorithm.__name__.rpartition(".")[2]
         given = ", ".join([f"{name}={value!r}" for name, value in options.items()])
-        raise OptionError(f"{method} does not take these options: {given}") from None
+        raise UnknownOptionError(f"{method} does not take these options: {given}") from None
 
 
 @cython.cfunc
@@ -289,7 +290,8 @@ class Digest:
         if cls is Digest or not isinstance(data, BINARY_TYPES):
             raise InputTypeError("give bytes to a digest's own class, as in Tlsh.from_bytes(data)")
         algorithm = sys.modules[cls.__module__]
-        text = scheme_of(algorithm, str, options).from_bytes(bytes(data))
+        with options_of(f"{cls.__name__}.from_bytes"):
+            text = scheme_of(algorithm, str, options).from_bytes(bytes(data))
         if (digest := algorithm.parse(text.strip())) is None:
             raise InputError(f"{text[:80]!r} is not a digest of {cls.__name__.lower()}")
         return digest

@@ -24,7 +24,7 @@ from cython.cimports.libc.stdint import uint16_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.digests.hamming import BlockKeys
-from fuzzyhash.errors import InputError, InputTypeError, OptionError, whole_number
+from fuzzyhash.errors import InputError, InputTypeError, OptionError, TokenTypeError, whole_number
 from fuzzyhash.features.shingle import Shingle, is_listing, refusal
 
 THRESHOLD = 0.75  # 8 bits of 64
@@ -250,8 +250,8 @@ class SimHashScheme(HammingScheme):
             return Scheme.conform(self, list(item)) + _pack_numbers(item.values(), "weight")
         try:
             hashes = Scheme.conform(self, item)
-        except InputTypeError as error:
-            if "float" not in str(error):
+        except TokenTypeError as error:
+            if not hasattr(error.token_type, "__float__"):
                 raise
             raise InputTypeError(
                 f"{error}; for tokens with weights, pass a mapping such as dict(pairs), "

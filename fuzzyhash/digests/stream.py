@@ -4,6 +4,7 @@ from typing import Any
 
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.errors import options_of
 from fuzzyhash.features.shingle import Chunked, TextJoiner
 
 
@@ -36,7 +37,8 @@ class Hasher:
 
 def hasher(method: str = "minhash", **options: Any) -> Hasher:
     """Start a stream. `options` are those of the method's own function."""
-    return Hasher(method, options)
+    with options_of("hasher"):
+        return Hasher(method, options)
 
 
 def digest_content(content: object, method: str, options: dict[str, Any]) -> Digest:

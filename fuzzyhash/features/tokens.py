@@ -16,7 +16,7 @@ from cython.cimports.fuzzyhash.features.content import (
 )
 from cython.cimports.libc.stdint import uint64_t
 
-from fuzzyhash.errors import InputTypeError
+from fuzzyhash.errors import TokenTypeError
 
 
 def _top_bytes(count: int) -> int:
@@ -80,9 +80,7 @@ def _hash_token(token: object) -> uint64_t:
     if isinstance(token, tuple):  # an n-gram, as `zip` makes them
         return mix(_hash_token(hash_tokens(token)))
     if not hasattr(token, "__index__"):
-        raise InputTypeError(
-            f"a token must be a str, bytes, an int or a tuple of those, not {type(token).__name__}"
-        )
+        raise TokenTypeError(type(token))
     number = index(token)
     return ~_hash_token(number.to_bytes(number.bit_length() // 8 + 1, "little", signed=True))
 

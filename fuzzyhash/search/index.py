@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import without_length
-from fuzzyhash.errors import InputTypeError, NoDigestError
+from fuzzyhash.errors import InputTypeError, NoDigestError, options_of
 from fuzzyhash.features.shingle import is_table, refusal
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.parallel import thread_count
@@ -61,7 +61,8 @@ class Index:
         self._opening = threading.Lock()
         self._entries: Entries | None = None
         if path is None or not create or any(self._given_settings) or not is_unwritten(path):
-            self._open(create)
+            with options_of("Index"):
+                self._open(create)
 
     @property
     def method(self) -> str:

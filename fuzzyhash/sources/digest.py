@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from fuzzyhash.digests.digest import Digest, Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.digests.stream import digest_content
-from fuzzyhash.errors import InputError, InputTypeError, OptionError
+from fuzzyhash.errors import InputError, InputTypeError, OptionError, options_of
 from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.opener import copied, is_pipe, open_stream
 from fuzzyhash.sources.walk import File
@@ -26,7 +26,8 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
         raise InputTypeError(
             f"expected a path, not {type(path).__name__}; for content, call {method}(data)"
         )
-    scheme = scheme_for(method, str, options)
+    with options_of("digest_file"):
+        scheme = scheme_for(method, str, options)
     name = os.fsdecode(path)
     if not (piped := is_pipe(name)):
         status = os.stat(name)

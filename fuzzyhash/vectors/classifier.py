@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyhash.errors import InputError, OptionError, whole_number
+from fuzzyhash.errors import InputError, OptionError, options_of, whole_number
 from fuzzyhash.vectors.columns import names_of
 from fuzzyhash.vectors.index import build
 from fuzzyhash.vectors.space import as_numbers
@@ -60,9 +60,10 @@ class KNNClassifier:
         except TypeError:
             raise InputError("labels must be all numbers or all text, with none missing") from None
         options: dict[str, Any] = {"columns": names_of(X), **self.options}
-        self.index_ = build(
-            vectors, kind=self.kind, metric=self.metric, recall=self.recall, k=k, **options
-        )
+        with options_of("KNNClassifier"):
+            self.index_ = build(
+                vectors, kind=self.kind, metric=self.metric, recall=self.recall, k=k, **options
+            )
         self.classes_, self._votes, self.n_features_in_ = classes, votes, self.index_.dimension
         return self
 

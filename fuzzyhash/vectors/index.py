@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fuzzyhash.errors import InputError, OptionError, StorageError
+from fuzzyhash.errors import InputError, OptionError, StorageError, options_of
 from fuzzyhash.parallel import map_threads, thread_count
 from fuzzyhash.vectors import storage
 from fuzzyhash.vectors.changes import Changes, new_ids
@@ -323,7 +323,8 @@ def build(
     `probes` or `rerank` is given. `options` are the kind's own; docs/vectors.md lists them.
     `columns` names the coordinates, as a data frame does by itself.
     """
-    recipe = Recipe(kind, options, recall, k, probes, rerank, seed)
+    with options_of("build"):
+        recipe = Recipe(kind, options, recall, k, probes, rerank, seed)
     given = as_numbers(vectors)
     space = Space.around(given, metric)
     space = replace(space, columns=names_of(vectors) if columns is None else usable(columns))

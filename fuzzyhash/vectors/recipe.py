@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.errors import OptionError, share, whole_number
+from fuzzyhash.errors import UnknownOptionError, share, whole_number
 from fuzzyhash.vectors.kind import Kind, Training, assemble
 from fuzzyhash.vectors.kinds import automatic_kind, make_kind
 from fuzzyhash.vectors.kinds.linear import Linear
@@ -41,7 +41,7 @@ class Recipe:
         if self.kind != "auto":
             self.options = asdict(make_kind(self.kind, self.options))
         elif self.options:
-            raise OptionError(
+            raise UnknownOptionError(
                 f"{next(iter(self.options))!r} is not an option of kind 'auto': name a kind"
             )
 

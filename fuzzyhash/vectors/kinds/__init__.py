@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from fuzzyhash.errors import OptionError
+from fuzzyhash.errors import OptionError, UnknownOptionError
 from fuzzyhash.vectors.kind import Kind
 from fuzzyhash.vectors.kinds.balltree import BallTree
 from fuzzyhash.vectors.kinds.forest import Forest
@@ -36,5 +36,5 @@ def make_kind(name: str, options: dict[str, Any]) -> Kind:
     for option in options:
         if option not in known:
             offered = f"its own are {', '.join(known)}" if known else "it has none of its own"
-            raise OptionError(f"kind {name!r} has no option {option!r}: {offered}")
+            raise UnknownOptionError(f"kind {name!r} has no option {option!r}: {offered}")
     return _BY_NAME[name](**options)

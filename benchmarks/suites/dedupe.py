@@ -125,6 +125,24 @@ def other_texts() -> None:
             _library(title, texts, threshold, 3, FAST_PEERS, patience=1.5)
 
 
+def columns() -> None:
+    """A user who holds a column would have to make the list first, which is timed apart."""
+    import polars
+    import pyarrow
+
+    named = {"sms-spam": "SMS", "reuters21578": "news", "udhr": "532 languages"}
+    for name, title in named.items():
+        texts = [row["text"] for row in records(name)]
+        column = pyarrow.chunked_array(texts[at : at + 1000] for at in range(0, len(texts), 1000))
+        rivals = {
+            "an Arrow column": partial(fh.dedupe, column, threads=1),
+            "a Polars column": partial(fh.dedupe, polars.Series(texts), threads=1),
+            "a list of str": partial(fh.dedupe, texts, threads=1),
+            "to_pylist, and that list": lambda: fh.dedupe(column.to_pylist(), threads=1),  # noqa: B023
+        }
+        race(f"{title}, one thread", rivals, amount=megabytes(texts), unit="MB", rounds=15)
+
+
 def single_calls() -> None:
     from FastSketchLSH import FastSimilaritySketch
     from rensa import RMinHash
@@ -248,6 +266,7 @@ CASES = [
     single_calls,
     library,
     other_texts,
+    columns,
     command,
     other_folders,
     memory,

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, byte_size
 from fuzzyhash.features.shingle import BINARY_TYPES, refusal
 from fuzzyhash.notes import Code, Note
+from fuzzyhash.sources.columns import arrow_column, is_missing
 from fuzzyhash.sources.corpus import (
     KEPT_IN_MEMORY,
     ChainedCorpus,
@@ -34,10 +35,11 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
-Documents = Iterable[str | bytes] | Mapping[Any, str | bytes]
+Documents = Iterable[str | bytes | None] | Mapping[Any, str | bytes | None]
 Unit = Literal["files", "records", "vectors"]  # what a document is
 
 _MAY_BE_SHARD = re.compile(r"json|\.p(?:arquet|q)", re.IGNORECASE).search  # quick, for large trees
+_READ_AT_ONCE = 1024
 
 
 @dataclass
@@ -59,8 +61,10 @@ class Inputs:
 
     def identity(self) -> tuple[str, str]:
         """As `Sources.identity`. Documents in memory have no name but their content."""
-        fingerprints = self.corpus.read(range(len(self.corpus.sizes))).fingerprints
-        return (xxh3_128_hexdigest(fingerprints, self.references),) * 2
+        hasher, positions = xxh3_128(seed=self.references), range(len(self.corpus.sizes))
+        for start in positions[::_READ_AT_ONCE]:
+            hasher.update(self.corpus.read(positions[start : start + _READ_AT_ONCE]).fingerprints)
+        return (hasher.hexdigest(),) * 2
 
 
 class Reading(TypedDict, total=False):
@@ -239,14 +243,20 @@ def documents_in_memory(documents: Documents, against: Documents = ()) -> Inputs
     return Inputs("records", _memory_corpus(documents), _memory_corpus(against))
 
 
-def _memory_corpus(documents: Any) -> MemoryCorpus:
+def _memory_corpus(documents: Any) -> Corpus:
     if isinstance(documents, (str, *BINARY_TYPES)):
         raise InputTypeError(
             f"expected a list or a mapping of documents, not one {type(documents).__name__}; "
             "for the files of a folder, call dedupe_files(folder)"
         )
-    if hasattr(documents, "columns"):  # iterating over a data frame gives its column names
+    # Iterating over a table gives its column names or its records.
+    if hasattr(documents, "columns") or hasattr(documents, "column_names"):
         raise InputTypeError("expected documents, not a table: pass one column, as in df['text']")
+    if (column := arrow_column(documents)) is not None:
+        from fuzzyhash.sources.arrow_corpus import ArrowCorpus, holds_documents
+
+        if holds_documents(column):
+            return ArrowCorpus(column)
     if not isinstance(documents, Iterable):
         raise refusal(documents, "a list or a mapping of documents")
     ids: Sequence[Any]
@@ -257,8 +267,10 @@ def _memory_corpus(documents: Any) -> MemoryCorpus:
         ids = range(len(items))
     types = set(map(type, items))
     if wrong := {each for each in types if not issubclass(each, (str, *BINARY_TYPES))}:
-        position = next(i for i, item in enumerate(items) if type(item) in wrong)
-        raise refusal(items[position], f"str or bytes as document {ids[position]!r}")
+        for id, item in zip(ids, items, strict=True):
+            if type(item) in wrong and not is_missing(item):
+                raise refusal(item, f"str or bytes as document {id!r}")
+        items = ["" if type(item) in wrong else item for item in items]
     if memoryview in types:  # its length may count something other than bytes
         items = [bytes(item) if isinstance(item, memoryview) else item for item in items]
     return MemoryCorpus(ids, items)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 from fuzzyhash.vectors.columns import Names, in_order_of, names_of
+from fuzzyhash.vectors.embeddings import as_array
 from fuzzyhash.vectors.scan import first_beyond
 
 Floats = NDArray[np.float32]
@@ -24,24 +25,14 @@ _BLOCK = 1 << 20  # numbers that are worked on in double precision at a time
 
 
 def as_numbers(vectors: ArrayLike) -> NDArray[Any]:
-    try:
-        array = np.asarray(vectors)
-    except ValueError:
-        raise InputError(_describe_ragged(vectors)) from None
+    is_plain = type(vectors) is np.ndarray and not vectors.dtype.hasobject
+    array = np.asarray(vectors) if is_plain else as_array(vectors)
     if array.dtype.kind not in "fiub":
         raise InputTypeError(
             f"vectors must be a dense array of real numbers, not {type(vectors).__name__} of "
             f"{array.dtype}"
         )
     return array
-
-
-def _describe_ragged(vectors: Any) -> str:
-    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in vectors]
-    for row, length in enumerate(lengths):
-        if length != lengths[0]:
-            return f"row {row} has {length} numbers, but row 0 has {lengths[0]}"
-    return "vectors must be rows of plain numbers"
 
 
 @dataclass(frozen=True, slots=True)

@@ -268,7 +268,7 @@ def test_common_shingles_are_left_out_of_the_scores():
     [
         ("one text", {}, "not one str"),
         (type("Frame", (list,), {"columns": ["text"]})(["text"]), {}, "pass one column"),
-        (["a", None], {}, "document 1, not NoneType"),
+        (["a", None, 1.5], {}, "document 2, not float"),
         ({"x": ["a", "b"]}, {}, "document 'x', not list"),
         (["a"], {"threshold": 80}, "at most 1"),
         (["a"], {"threshold": float("nan")}, "at most 1"),

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fuzzyhash.cli.options import (
+    against_field_option,
     format_option,
     method_option,
     record_options,
@@ -53,6 +54,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     type=click.Path(readable=False),
     help="A reference set: nothing in it is ever a duplicate. May be repeated.",
 )
+@against_field_option
 @click.option("--containment", is_flag=True, help="Find documents that stand inside larger ones.")
 @click.option(
     "--ignore-common",

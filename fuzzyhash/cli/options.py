@@ -75,3 +75,10 @@ record_options = together(
     ),
     click.option("--lines", is_flag=True, help="Compare the lines of the files."),
 )
+
+against_field_option = click.option(
+    "--against-field",
+    multiple=True,
+    metavar="NAME",
+    help="The reference set's field, if it is another. May be repeated.",
+)

@@ -79,6 +79,7 @@ class Reading(TypedDict, total=False):
     prefer: str | Sequence[str]
     field: str | Sequence[str] | None
     id_field: str | None
+    against_field: str | Sequence[str] | None
     lines: bool
 
 
@@ -93,6 +94,13 @@ class Sources:
             raise OptionError("--field and --lines cannot be used together")
         if self.selection.id_field is not None and not self.selection.fields:
             raise OptionError("--id-field needs --field, to say what is compared")
+        self.reference_selection = self.selection
+        if fields := several(reading.get("against_field")):
+            if not self.against or self.unit != "records":
+                raise OptionError(
+                    "--against-field needs a data set for --against, and --field or --lines"
+                )
+            self.reference_selection = Selection(tuple(fields))
         self.prefer, least = several(reading.get("prefer")), reading.get("min_size")
         include, exclude = several(reading.get("include")), several(reading.get("exclude"))
         walk = self._walk = Walk(
@@ -128,6 +136,7 @@ class Sources:
         name = ascii([list(map(os.path.abspath, each)) for each in (self.against, self.paths)])
         files = map(_state, self.reference_files + self.files)
         state = [len(self.reference_files), self.unit, self.selection.fields, self.prefer, *files]
+        state.append(self.reference_selection.fields)
         return name, xxh3_128_hexdigest(ascii(state).encode())
 
     def open(
@@ -148,7 +157,8 @@ class Sources:
             from fuzzyhash.sources.records.corpus import RecordCorpus
 
             paths = (file.path for file in files)
-            records = RecordCorpus(paths, self.selection, scanner() if scanner else None)
+            selection = self.selection if files is self.files else self.reference_selection
+            records = RecordCorpus(paths, selection, scanner() if scanner else None)
             notes.extend(records.notes)
             return records
 

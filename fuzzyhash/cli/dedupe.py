@@ -36,10 +36,10 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 )
 @click.option(
     "--keep",
-    type=click.Choice(KEEP_RULES, case_sensitive=False),
+    metavar="RULE",
     default="longest",
     show_default=True,
-    help="Which document of a group to keep.",
+    help=f"Which document of a group to keep: {', '.join(KEEP_RULES)}.",
 )
 @click.option(
     "--prefer",

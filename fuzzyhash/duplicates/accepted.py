@@ -63,7 +63,7 @@ class _Known:
             for member in members:
                 holders[member].add(number)
         held = [holders.get(name, set()) for name in names]
-        edges = places.reshape(ends.shape).T.tolist()
+        edges: Any = places.reshape(ends.shape).T.tolist()
         return np.array([not held[a].isdisjoint(held[b]) for a, b in edges], bool)
 
     def _named(

@@ -1,7 +1,7 @@
 """The library's functions. Each names its sources, and leaves the rest to `find_duplicates`."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
@@ -9,11 +9,12 @@ from typing import Any, Literal, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from xxhash import xxh3_128_hexdigest
 
 from fuzzyhash.duplicates.accepted import Accepted
 from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.duplicates.keep import checked_rule
+from fuzzyhash.duplicates.keep import checked_rule, field_of
 from fuzzyhash.duplicates.matchers.choice import Matching, choose_matcher
 from fuzzyhash.duplicates.results import Result, as_pairs, as_result
 from fuzzyhash.duplicates.run import Settings, find_duplicates
@@ -32,6 +33,7 @@ from fuzzyhash.sources.inputs import (
 )
 
 T = TypeVar("T")
+Values = Iterable[Any] | Mapping[Any, Any]
 
 
 class Options(Matching, Limits, total=False):
@@ -45,7 +47,7 @@ class FileOptions(Matching, Reading, Writing, Limits, total=False):
 def dedupe(
     documents: Documents,
     *,
-    keep: Literal["longest", "first"] = "longest",
+    keep: Literal["longest", "first"] | Values = "longest",
     against: Documents = (),
     **options: Unpack[Options],
 ) -> Result:
@@ -53,11 +55,12 @@ def dedupe(
 
     `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. Scores
     are the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing
-    in `against` is ever a duplicate. docs/scale.md describes `memory`, `work_dir` and `executor`.
+    in `against` is ever a duplicate. `keep` may be a number or a date for each document, and the
+    greatest is then kept. docs/scale.md describes `memory`, `work_dir` and `executor`.
     """
     matching, limits = divide_options("dedupe", options, Matching, Limits)
     settings = _settings("records", matching, keep, pairs=False)
-    return _run(documents_in_memory(documents, against), settings, limits, as_result)
+    return _run(_ranked(documents_in_memory(documents, against), keep), settings, limits, as_result)
 
 
 def pairs(documents: Documents, **options: Unpack[Options]) -> list[Pair]:
@@ -87,6 +90,7 @@ def dedupe_vectors(
     vectors: ArrayLike,
     threshold: float = 0.95,
     *,
+    keep: Literal["first"] | Values = "first",
     against: ArrayLike | None = None,
     pairs: bool = False,
     report: str | os.PathLike[str] | None = None,
@@ -99,10 +103,11 @@ def dedupe_vectors(
     from fuzzyhash.vectors.space import as_numbers
 
     [limits] = divide_options("dedupe_vectors", options, Limits)
-    settings = _settings("vectors", {"threshold": threshold}, "first", pairs)
+    settings = _settings("vectors", {"threshold": threshold}, keep, pairs)
     references = None if against is None else VectorCorpus(as_numbers(against))
     writers = Writers("vectors", pairs, report=report)
     inputs = Inputs("vectors", VectorCorpus(as_numbers(vectors)), references)
+    inputs = _ranked(inputs, keep)
     return _run(inputs, settings, limits, lambda findings: as_result(writers.write(findings)))
 
 
@@ -138,6 +143,8 @@ def scan_files(
     matching, reading, writing, limits = divide_options(
         "dedupe_files", options, Matching, Reading, Writing, Limits
     )
+    if not isinstance(keep, str):
+        raise OptionError("for files, keep must be a rule such as 'longest' or 'max:FIELD'")
     sources = Sources(paths, **reading)
     settings = _settings(sources.unit, matching, keep, pairs)
     writers = Writers(sources.unit, pairs, **writing)
@@ -148,16 +155,30 @@ def scan_files(
         raise OptionError("--scheduler needs files that the workers can reach, not -")
     with Resources(_state(settings), sources.identity, **limits) as resources:
         raw, room = not settings.matcher.reads_text, resources.memory // 8
-        inputs = sources.open(raw=raw, memory=room, scanner=resources.scanner)
+        inputs = sources.open(
+            raw=raw, memory=room, scanner=resources.scanner, value_field=field_of(settings.keep)
+        )
         writers.check(sources, inputs)
         job = resources.job(inputs.corpus, settings.matcher.sketch_size)
         findings = find_duplicates(job, inputs, settings)
-        findings.settings["against"] = sources.against
+        findings.settings |= {"against": sources.against, "prefer": sources.prefer}
         yield writers.write(accepted.left_out_of(findings))
 
 
-def _settings(unit: Unit, matching: Matching, keep: str, pairs: bool) -> Settings:
+def _settings(unit: Unit, matching: Matching, keep: object, pairs: bool) -> Settings:
     return Settings(choose_matcher(unit, matching, pairs), checked_rule(keep, unit), pairs)
+
+
+def _ranked(inputs: Inputs, keep: str | Values) -> Inputs:
+    if not isinstance(keep, str):
+        from fuzzyhash.duplicates.stages.values import given_values
+
+        inputs.values = given_values(keep, inputs.new.ids)
+    elif field_of(keep):
+        raise OptionError(
+            "documents in memory have no fields: pass the values, as keep=df['score']"
+        )
+    return inputs
 
 
 def _state(settings: Settings) -> dict[str, Any]:
@@ -165,6 +186,9 @@ def _state(settings: Settings) -> dict[str, Any]:
 
 
 def _run(inputs: Inputs, settings: Settings, limits: Limits, collect: Callable[[Findings], T]) -> T:
-    with Resources(_state(settings), inputs.identity, **limits) as resources:
+    state = _state(settings)
+    if isinstance(inputs.values, np.ndarray):
+        state["values"] = xxh3_128_hexdigest(inputs.values.tobytes())
+    with Resources(state, inputs.identity, **limits) as resources:
         job = resources.job(inputs.corpus, settings.matcher.sketch_size)
         return collect(find_duplicates(job, inputs, settings))

@@ -37,7 +37,7 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     measures_length = settings.keep == "longest" and not matcher.matches_equals
     measure = file_lengths if inputs.unit == "files" else record_lengths
     sketches = sketch_corpus(job, corpus, matcher, measure=measure if measures_length else None)
-    order = KeepOrder(settings.keep, sketches, inputs)
+    order = KeepOrder(job, settings.keep, sketches, inputs)
 
     originals = sketches.whole("usable")
     # In pairs, references are not compared, so one cannot stand in for a new document.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ from fuzzyhash.sources.records.fields import Selection, listed
 from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk, glob_matcher
 
 if TYPE_CHECKING:
+    from fuzzyhash.sources.records.corpus import RecordCorpus
     from fuzzyhash.sources.records.scanner import Scanner
 
 Path = str | os.PathLike[str]
@@ -52,6 +53,8 @@ class Inputs:
     modified: NDArray[np.int64] | None = None  # for files, when each one was
     ids_are_read: bool = False  # from the documents themselves, so by a cluster's workers
     prefer: Sequence[str] = ()  # globs of the files to keep, the most wanted first
+    # To choose among the new documents by: an array, or a corpus whose contents are those values.
+    values: NDArray[np.float64] | Corpus | None = None
 
     def __post_init__(self) -> None:
         self.corpus, self.references = self.new, 0  # references take the first positions
@@ -145,6 +148,7 @@ class Sources:
         raw: bool = False,
         memory: int = KEPT_IN_MEMORY,
         scanner: "Callable[[], Scanner] | None" = None,
+        value_field: str | None = None,
     ) -> Inputs:
         """Files are bytes if `raw`. Up to `memory` bytes of them are kept, to be read only once."""
         notes, files = list(self._walk.skipped), self.reference_files + self.files
@@ -157,11 +161,17 @@ class Sources:
             from fuzzyhash.sources.records.corpus import RecordCorpus
 
             paths = (file.path for file in files)
-            selection = self.selection if files is self.files else self.reference_selection
+            selection = self.reference_selection
+            if files is self.files:
+                selection = self.selection._replace(value_field=value_field)
             records = RecordCorpus(paths, selection, scanner() if scanner else None)
             notes.extend(records.notes)
             return records
 
+        if value_field is not None and not self.selection.fields:
+            raise OptionError(
+                f"keeping by the field {value_field!r} needs records, chosen by --field"
+            )
         if self.unit == "files":
             notes += self._check_for_data_sets(files) + self._idle_preferences(files)
         new = corpus_of(self.files)
@@ -169,7 +179,10 @@ class Sources:
         modified = np.array([file.modified_ns for file in files], np.int64)
         ids_are_read = self.selection.id_field is not None
         links = self._walk.links
-        return Inputs(self.unit, new, references, notes, links, modified, ids_are_read, self.prefer)
+        values = None if value_field is None else cast("RecordCorpus", new).values()
+        return Inputs(
+            self.unit, new, references, notes, links, modified, ids_are_read, self.prefer, values
+        )
 
     def _check_for_data_sets(self, files: list[File]) -> list[Note]:
         """Refuse a lone data set or a folder of shards. Other tables may be meant as files."""

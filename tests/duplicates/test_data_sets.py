@@ -7,8 +7,10 @@ import json
 import lzma
 import os
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fuzzyhash as fh
@@ -155,3 +157,45 @@ def test_a_field_that_annotations_would_hide_is_an_error(place):
     with pytest.raises(fh.FuzzyHashError, match="'cluster'"):
         clean(output="one", annotate=True)
     assert not os.path.exists("one")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [9, None, 10, -3],
+        ["9,5", "", "10", "-3e2"],
+        [2**62 + 1, None, 2**62 + 2, 2**62],
+        ["2026-01-31T12:00:00+02:00", "NA", "2026-01-31 11:00", "Fri, 30 Jan 2026 09:00:00 GMT"],
+        [date(2025, 1, 2), None, date(2025, 2, 1), date(1900, 1, 1)],
+    ],
+)
+def test_the_keeper_has_the_most_or_least_of_a_field(values):
+    rows = [{"id": id, "text": "oak" + "!" * (id % 2), "Rank": v} for id, v in enumerate(values)]
+    save({"a.csv": table(rows), "a.parquet": parquet(rows)})
+    save({"a.jsonl": "\n".join(json.dumps(row, default=str) for row in rows)})
+    options = {"field": "text", "id_field": "id", "threshold": 0.3, "shingle": "chars:1"}
+    for name in "a.csv", "a.parquet", "a.jsonl":
+        for rule, keeper in ("max:rank", 2), ("MIN:rank", 3):
+            assert list(map(int, fh.dedupe_files(name, keep=rule, **options).kept)) == [keeper]
+    assert fh.dedupe(["oak"] * 4, keep=values, against=["elm"]).kept == [2]
+    assert fh.dedupe(
+        dict.fromkeys("abcd", "oak"), keep=dict(zip("abcd", values, strict=True))
+    ).kept == ["c"]
+
+
+def test_values_as_arrays():
+    days = np.array(["2025-01-02", "NaT", "2025-02-01"], "datetime64[ns]")
+    for values in days, np.array([1, np.nan, 2]), np.array([1, 0, 2], np.uint8):
+        assert fh.dedupe(["oak"] * 3, keep=values).kept == [2]
+        assert fh.dedupe_vectors(np.ones((3, 4)), keep=values).kept == [2]
+    with pytest.raises(fh.OptionError, match="each of the 3 documents"):
+        fh.dedupe(["oak"] * 3, keep=[1, 2])
+
+
+@pytest.mark.parametrize("value", ["01/02/2024", "1,234", "soon"])
+def test_an_ambiguous_value_is_named(value):
+    save({"a.csv": table([{"text": "oak", "n": 1}, {"text": "oak", "n": value}])})
+    with pytest.raises(fh.InputError, match=f"a.csv:3: '{value}' cannot say"):
+        fh.dedupe_files("a.csv", field="text", keep="max:n")
+    with pytest.raises(fh.InputError, match="no field 'm'"):
+        fh.dedupe_files("a.csv", field="text", keep="max:m")

@@ -12,6 +12,7 @@ import pytest
 
 import fuzzyhash as fh
 from fuzzyhash.duplicates.execution import memory
+from tests.report_files import files_under
 from tests.truth import Writer
 
 RECORDS = [
@@ -39,7 +40,10 @@ def texts():
 
 @pytest.fixture
 def folder(tmp_path, texts):
-    lines = [json.dumps({"id": f"r{id}", "text": text}) + "\n" for id, text in enumerate(texts)]
+    lines = [
+        json.dumps({"id": f"r{id}", "text": text, "n": id % 7}) + "\n"
+        for id, text in enumerate(texts)
+    ]
     (tmp_path / "data").mkdir()
     (tmp_path / "data/a.jsonl").write_text("".join(lines[:14_000]))
     (tmp_path / "data/b.jsonl.gz").write_bytes(gzip.compress("".join(lines[14_000:]).encode(), 1))
@@ -202,6 +206,10 @@ def test_a_cluster_gives_the_same_result_and_survives_a_death(
     assert cli(*files, *remote, cwd=corpora).stdout == cli(*files, cwd=corpora).stdout != ""
     records = ["dedupe", "formats/reviews/reviews.csv", "--field", "text"]
     assert cli(*records, *remote, cwd=corpora).stdout == cli(*records, cwd=corpora).stdout != ""
+    shards = ["dedupe", "data", "--field", "text", "--keep", "min:n", "--annotate", "--output"]
+    assert cli(*shards, "there/", *remote, cwd=folder).returncode == 0
+    assert cli(*shards, "here/", cwd=folder).returncode == 0
+    assert files_under(folder / "here") == files_under(folder / "there") != {}
     refused = cli("dedupe", "data", "--field", "body", *remote, cwd=folder)
     assert (refused.returncode, "'body'" in refused.stderr) == (2, True)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.stages.sketches import Sketches
 from fuzzyhash.notes import Code
 from fuzzyhash.sources.corpus import ids_at
@@ -15,6 +16,7 @@ from fuzzyhash.sources.inputs import Inputs, preference
 
 @dataclass(frozen=True)
 class KeepOrder:
+    job: Job
     rule: str
     sketches: Sketches
     inputs: Inputs
@@ -31,6 +33,8 @@ class KeepOrder:
         elif self.rule in ("newest", "oldest"):
             assert self.inputs.modified is not None
             criteria.append(self.inputs.modified[positions] * (-1 if self.rule == "newest" else 1))
+        elif self.inputs.values is not None:
+            criteria += self._by_values(positions, self.inputs.values)
         if self.inputs.prefer:
             criteria.append(-np.array(list(map(preference(self.inputs.prefer), paths)), np.int64))
         if "precedence" in self.sketches.arrays:
@@ -38,6 +42,16 @@ class KeepOrder:
         if self.inputs.references:
             criteria.append(positions >= self.inputs.references)
         return np.lexsort(criteria if groups is None else [*criteria, groups])
+
+    def _by_values(self, positions: NDArray[Any], values: Any) -> list[NDArray[Any]]:
+        """NaN sorts last, so a document without a value loses. References need none."""
+        from fuzzyhash.duplicates.stages.values import field_values
+
+        is_new = positions >= self.inputs.references
+        rows, found = positions[is_new] - self.inputs.references, np.zeros((len(positions), 2))
+        is_given = isinstance(values, np.ndarray)
+        found[is_new] = values[rows] if is_given else field_values(self.job, values, rows)
+        return list(found.T[::-1] * (-1 if self.rule.startswith("max") else 1))
 
     def _among_equals(self, positions: NDArray[Any], paths: list[str]) -> list[NDArray[Any]]:
         """A copy tends to lie deeper than its original, or to have a longer name. Failing that, a

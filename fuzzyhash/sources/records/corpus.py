@@ -97,7 +97,9 @@ class RecordCorpus(ChainedCorpus):
         for path, scan in zip(paths, scans, strict=True):
             try:
                 self.datasets.append(scan())
-                self.datasets[-1].path = path
+                for each in self.datasets[-1], self.datasets[-1].values:
+                    if each is not None:
+                        each.path = path  # as the user gave it
             except InputError as error:
                 if format_named(path) or isinstance(error, OSError):
                     raise
@@ -111,3 +113,7 @@ class RecordCorpus(ChainedCorpus):
             if (warning := warning_about(each.text.encoding))
         ]
         super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])
+
+    def values(self) -> Corpus:
+        """The same records, each with the selection's `value_field` as its content."""
+        return ChainedCorpus([DatasetCorpus(each.values or each) for each in self.datasets])

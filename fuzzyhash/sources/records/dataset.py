@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.spans import Offsets as Offsets
 from fuzzyhash.sources.records.spans import Rows, SavedSpans, taken
 from fuzzyhash.sources.records.spans import Spans as Spans
+from fuzzyhash.sources.spool import Spool
 
 MAX_RECORD = 256 << 20
 SAMPLE_RECORDS = 1000  # spread over a file, these tell which fields it has
@@ -30,6 +31,7 @@ class Dataset:
     """The records of one file. Whatever lies between two of them is written out with them."""
 
     format = "lines"
+    values: "Dataset | None" = None  # these records, read by the selection's `value_field`
 
     def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
         self.path = text.region.path
@@ -48,7 +50,12 @@ class Dataset:
         """Just these records, which keep their locations."""
         part = copy(self)
         part.spans, part.indexes = self.spans.take(rows), taken(self.indexes, rows)
+        part.values = None
         return part
+
+    def read_by(self, field: str, spool: Spool) -> "Dataset":
+        """The same records, with another field as their text."""
+        return type(self)(self.text, cast(Spans, self.spans), Selection((field,)))
 
     def field_names(self) -> list[str]:
         return []

@@ -4,6 +4,7 @@ import csv
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from fuzzyhash.sources.records.dataset import (
 )
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection, column_labels, column_of, joined, spellings
+from fuzzyhash.sources.spool import Spool
 from fuzzyhash.sources.tables import SEPARATORS, Dialect, Lines, Row, sniff
 
 HEADER_WITHIN = 30  # rows that are not empty
@@ -62,6 +64,14 @@ class Delimited(Dataset):
         lines = np.array(firsts, np.int64)
         spans = Spans(bounds[lines], bounds[np.array(ends, np.int64)], lines + 1)
         super().__init__(text, spans, selection)
+
+    def read_by(self, field: str, spool: Spool) -> Dataset:
+        other = copy(self)
+        other.selection, other._columns = (
+            Selection((field,)),
+            [column_of(self.path, field, self._names)],
+        )
+        return other
 
     def layout(self) -> dict[str, object]:
         return {

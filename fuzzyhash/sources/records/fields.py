@@ -17,6 +17,7 @@ MISSING = object()
 class Selection(NamedTuple):
     fields: tuple[str, ...] = ()  # none: each line is a record
     id_field: str | None = None
+    value_field: str | None = None  # by which keepers are chosen
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -51,6 +51,9 @@ class Parquet(Dataset):
         spans = Spans(bounds[:-1], bounds[1:], range(len(bounds) - 1))
         super().__init__(Encoded(region), spans, selection)
 
+    def read_by(self, field: str, spool: Spool) -> Dataset:
+        return Parquet(self._original, Selection((field,)), spool)
+
     def layout(self) -> dict[str, object]:
         return {"format": self.format}
 

@@ -28,12 +28,16 @@ class Scanner(NamedTuple):
 
 
 def _scan(path: str, selection: Selection, spool: Spool) -> Dataset:
-    return open_fields(path, selection, spool) if selection.fields else open_lines(path, spool)
+    dataset = open_fields(path, selection, spool) if selection.fields else open_lines(path, spool)
+    if selection.value_field is not None and len(dataset):
+        dataset.values = dataset.read_by(selection.value_field, spool)
+    return dataset
 
 
 def _scan_on_worker(path: str, selection: Selection, folder: str) -> Dataset:
     spool = SharedSpool(folder, path)
     dataset = _scan(path, selection, spool)
-    assert isinstance(dataset.spans, Spans)
-    dataset.spans = dataset.spans.saved(f"{spool.name}.spans.npy")
+    for number, each in enumerate([dataset, dataset.values]):
+        if each is not None and isinstance(each.spans, Spans):
+            each.spans = each.spans.saved(f"{spool.name}.{number}.npy")
     return dataset

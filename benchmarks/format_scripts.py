@@ -3,6 +3,7 @@
 python -m benchmarks.format_scripts extract FOLDER...
 python -m benchmarks.format_scripts documents PEER PROCESSES FOLDER...
 python -m benchmarks.format_scripts jsonl PEER INPUT OUTPUT
+python -m benchmarks.format_scripts parquet PEER INPUT_FOLDER OUTPUT_FOLDER
 """
 
 import gzip
@@ -58,17 +59,36 @@ def documents(peer: str, processes: str, *folders: str) -> None:
     print("\n".join(f"{paths[a]}\t{paths[b]}" for a, b in PEERS[peer](texts, THRESHOLD)))
 
 
+def dropped_by(peer: str, texts: list[str]) -> set[int]:
+    dropped = set()
+    for a, b in sorted(PEERS[peer](texts, THRESHOLD)):
+        if a not in dropped:
+            dropped.add(b)
+    return dropped
+
+
 def jsonl(peer: str, source: str, target: str) -> None:
     from msgspec.json import decode
 
     with open(source, "rb") as file:
         lines = file.readlines()
-    dropped = set()
-    for a, b in sorted(PEERS[peer]([decode(line)["text"] for line in lines], THRESHOLD)):
-        if a not in dropped:
-            dropped.add(b)
+    dropped = dropped_by(peer, [decode(line)["text"] for line in lines])
     Path(target).write_bytes(b"".join(line for at, line in enumerate(lines) if at not in dropped))
 
 
+def parquet(peer: str, source: str, target: str) -> None:
+    from pyarrow.parquet import ParquetFile, write_table
+
+    tables = {path.name: ParquetFile(path).read() for path in sorted(Path(source).iterdir())}
+    dropped = dropped_by(peer, [t for table in tables.values() for t in table["text"].to_pylist()])
+    os.makedirs(target, exist_ok=True)
+    start = 0
+    for name, table in tables.items():
+        keep = [start + row not in dropped for row in range(len(table))]
+        write_table(table.filter(keep), Path(target, name))
+        start += len(table)
+
+
 if __name__ == "__main__":
-    {script.__name__: script for script in (extract, documents, jsonl)}[sys.argv[1]](*sys.argv[2:])
+    scripts = {script.__name__: script for script in (extract, documents, jsonl, parquet)}
+    scripts[sys.argv[1]](*sys.argv[2:])

@@ -3,7 +3,7 @@
 import json
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.inputs import DOC_PACKAGES, debian_package, docs_texts, records
@@ -13,6 +13,7 @@ from fuzzyhash.parallel import thread_count
 
 DEDUPE = [*FUZZYHASH, "dedupe", "--shingle", f"words:{WIDTH}"]
 CORES = thread_count(None)
+SHARDS = 8
 
 
 def _script(*arguments: object) -> Callable[[], bytes]:
@@ -50,15 +51,40 @@ def _jsonl(title: str, rows: list[dict]) -> None:
         race(f"JSONL to JSONL: {title}, {CORES} cores", rivals, amount=size, unit="MB", remark=kept)
 
 
-def jsonl() -> None:
+def _long_and_short() -> Iterator[tuple[str, list[dict]]]:
     texts = docs_texts()
     paragraphs = [part for text in texts for part in text.split("\n\n") if len(part) >= 100]
     for title, chosen in [("the docs corpus", texts), ("its paragraphs", paragraphs)]:
-        _jsonl(title, [{"id": number, "text": text} for number, text in enumerate(chosen)])
+        yield title, [{"id": number, "text": text} for number, text in enumerate(chosen)]
+
+
+def jsonl() -> None:
+    for title, rows in _long_and_short():
+        _jsonl(title, rows)
+
+
+def parquet() -> None:
+    from pyarrow import Table
+    from pyarrow.parquet import read_table, write_table
+
+    def kept(name: str, printed: bytes) -> str:
+        return f"kept {len(read_table(target)):,} of {len(rows):,}"
+
+    for title, rows in _long_and_short():
+        with tempfile.TemporaryDirectory() as folder:
+            source, target = Path(folder, "in"), Path(folder, "out")
+            source.mkdir()
+            for shard in range(SHARDS):
+                write_table(Table.from_pylist(rows[shard::SHARDS]), source / f"{shard}.parquet")
+            rivals = {
+                US: process(*DEDUPE, source, "--field", "text", "--output", f"{target}/"),
+                **{f"script on {p}": _script("parquet", p, source, target) for p in FAST_PEERS},
+            }
+            race(f"{SHARDS} Parquet shards to shards: {title}, {CORES} cores", rivals, remark=kept)
 
 
 def news() -> None:
     _jsonl("news articles", records("reuters21578"))
 
 
-CASES = [documents, jsonl, news]
+CASES = [documents, jsonl, parquet, news]

@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import click
 
 from fuzzyhash.cli.options import format_option, length_option, method_option, shingle_option
-from fuzzyhash.cli.printer import print_json, print_lines, print_table
+from fuzzyhash.cli.printer import print_json, print_lines, print_table, table_line
 from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
+from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
 from fuzzyhash.sources.digest import digest_file
+from fuzzyhash.sources.documents import enclosures
 from fuzzyhash.sources.opener import chunks_in, copied, open_file
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
 if TYPE_CHECKING:
     from fuzzyhash.digests.tlsh import Tlsh
+    from fuzzyhash.sources.files import Document
 
 STATUSES = {"identical": DONE, "similar": DONE, "different": NO_MATCH, "unknown": TOO_LITTLE}
 
@@ -28,6 +31,7 @@ class Side(NamedTuple):
 
     label: str
     source: Digest | str
+    document: "Document | None" = None  # as `dedupe` reads it, if both sides are files
 
 
 class Finding(NamedTuple):
@@ -83,13 +87,18 @@ def command(
         plans = _plans(sides, method, shingle)
         if not length and "tlsh" not in plans:
             raise OptionError("--no-length is for TLSH only")
+        if any(scheme_for(each, str, options).reads_text for each, options in plans.items()):
+            sides = _with_documents(*sides)
         identical = _identical(*(side.source for side in sides))
         findings = [_judge(sides, *plan, threshold, identical, length) for plan in plans.items()]
+        differences = _differences(*sides)
         if output_format == "json":
             methods = [finding._asdict() for finding in findings]
-            print_json([{"a": a, "b": b, "verdict": findings[0].verdict, "methods": methods}])
+            result = {"a": a, "b": b, "verdict": findings[0].verdict, "methods": methods}
+            print_json([result | ({"differences": differences} if differences else {})])
         else:
             _print_table(findings)
+            print_lines(table_line("{}", (sentence,)) for sentence in differences)
         if diff:
             _print_diff(sides)
     return STATUSES[findings[0].verdict]
@@ -111,6 +120,22 @@ def _side(argument: str, cleanup: ExitStack) -> Side:
         raise InputError(f"there is no such file, and {error}") from None
 
 
+def _with_documents(a: Side, b: Side) -> tuple[Side, Side]:
+    if isinstance(a.source, Digest) or isinstance(b.source, Digest):
+        return a, b  # a file must then be read as the digest's own was
+    from fuzzyhash.sources.files import read_document
+
+    return a._replace(document=read_document(a.source)), b._replace(
+        document=read_document(b.source)
+    )
+
+
+def _differences(a: Side, b: Side) -> list[str]:
+    if not a.document or not b.document:
+        return []
+    return enclosures.differences(a.document.enclosures, b.document.enclosures, a.label, b.label)
+
+
 def _is_pipe(path: str) -> bool:
     """Whether this is a shell's `<(command)`. A named FIFO may never be written to."""
     return path.startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stdin")) and os.path.exists(path)
@@ -121,7 +146,7 @@ def _plans(
 ) -> dict[str, dict[str, Any]]:
     """The methods to use, each with its options. A digest brings its own."""
     options = {"shingle": shingle} if shingle is not None else {}
-    if digests := [source for _, source in sides if isinstance(source, Digest)]:
+    if digests := [source for _, source, _ in sides if isinstance(source, Digest)]:
         given = digests[0]
         given.scheme.require(digests[-1].scheme)
         if method not in (None, given.method):
@@ -164,14 +189,23 @@ def _judge(
     if not length and method == "tlsh":
         distance = cast("Tlsh", a).distance(b, length=False)
         similarity = a.scheme.similarity_of(distance)
+    keys = [side.document.enclosures.key for side in sides if side.document]
+    if keys and a.scheme.reads_text and similarity >= threshold and enclosures.rule_out(*keys):
+        reason = "the text comes with other attachments or pictures"
+        return Finding(method, threshold, "different", similarity, distance, reason)
     verdict = "identical" if identical else "similar" if similarity >= threshold else "different"
     return Finding(method, threshold, verdict, similarity, distance)
 
 
 def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:
-    label, source = side
+    label, source, document = side
     try:
-        digest = source if isinstance(source, Digest) else digest_file(source, method, **options)
+        if isinstance(source, Digest):
+            digest = source
+        elif document and scheme_for(method, str, options).reads_text:
+            digest = digest_content(document.content, method, options)
+        else:
+            digest = digest_file(source, method, **options)
     except NoDigestError as error:
         raise NoDigestError(f"{label}: {error}") from None
     if digest.degenerate:
@@ -194,5 +228,5 @@ def _print_diff(sides: tuple[Side, Side]) -> None:
     from fuzzyhash.sources.files import read_document
 
     print_lines(["\n"])
-    left, right = (read_document(str(side.source)).content for side in sides)
+    left, right = ((side.document or read_document(str(side.source))).content for side in sides)
     print_diff(left, right, sides[0].label, sides[1].label)

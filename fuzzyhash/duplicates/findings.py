@@ -29,6 +29,7 @@ from fuzzyhash.reports.schema import (
     note_entry,
 )
 from fuzzyhash.sources.corpus import ids_at
+from fuzzyhash.sources.documents.enclosures import NONE, Enclosures, differences
 from fuzzyhash.sources.inputs import Inputs
 
 BLOCK = 1 << 16
@@ -170,11 +171,32 @@ class Findings:
         sizes = self.sizes[positions].tolist()
         return zip(positions.tolist(), self.name(positions), sizes, fingerprints, strict=True)
 
+    @cached_property
+    def _enclosures(self) -> dict[int, Enclosures]:
+        """Of the documents in a match that is not exact."""
+        if self.kind != "files":
+            return {}
+        wanted = {
+            *self.edges.document[~self.exact].tolist(),
+            *self.edges.match[~self.exact].tolist(),
+        }
+        return {at: each for at, each in self.sketches.enclosures() if at in wanted}
+
+    def _differences(self, a: tuple[Any, ...], b: tuple[Any, ...]) -> dict[str, list[str]]:
+        """For two documents as `_described` gives them."""
+        held = self._enclosures
+        if (a[0] not in held and b[0] not in held) or a[3] == b[3]:
+            return {}
+        found = differences(held.get(a[0], NONE), held.get(b[0], NONE), str(a[1]), str(b[1]))
+        return {"differences": found} if found else {}
+
     def groups(self) -> Iterator[GroupEntry]:
-        for (position, keep, size, fingerprint), rows in groupby(self._rows(), itemgetter(1)):
+        for keeper, rows in groupby(self._rows(), itemgetter(1)):
+            position, keep, size, fingerprint = keeper
             duplicates: list[Any] = [
-                {"id": id, **dict(measures), "size": own_size, "fingerprint": own_fingerprint}
-                for (_, id, own_size, own_fingerprint), _, measures in rows
+                {"id": own[1], **dict(measures), "size": own[2], "fingerprint": own[3]}
+                | self._differences(own, keeper)
+                for own, _, measures in rows
             ]
             yield {
                 "keep": keep,
@@ -186,7 +208,9 @@ class Findings:
 
     def pairs(self) -> Iterator[PairEntry]:
         for a, b, measures in self._rows():
-            yield cast(PairEntry, {"a": a[1], "b": b[1], **dict(measures)})
+            yield cast(
+                PairEntry, {"a": a[1], "b": b[1], **dict(measures), **self._differences(a, b)}
+            )
 
     def outline(self) -> Report:
         """The report without its groups or pairs."""

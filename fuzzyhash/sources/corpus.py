@@ -15,6 +15,7 @@ from xxhash import xxh3_128_digest
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content, as_bytes
 from fuzzyhash.notes import Code, Note, unreadable
+from fuzzyhash.sources.documents.enclosures import Enclosures
 from fuzzyhash.sources.failures import CHANGED
 from fuzzyhash.sources.files import Document
 from fuzzyhash.sources.reader import Outcome, Reader
@@ -34,6 +35,7 @@ class Batch(NamedTuple):
     contents: list[Content]  # "" for a document that could not be read
     fingerprints: bytes  # FINGERPRINT_BYTES each; equal only for identical originals
     notes: dict[int, Note]
+    enclosures: Sequence[tuple[int, Enclosures]] = ()  # of extracted files, by position
 
 
 class Corpus(Protocol):
@@ -142,7 +144,7 @@ class FileCorpus:
 
     def read(self, positions: Sequence[int]) -> Batch:
         fresh = self._read_unkept(positions)
-        contents, fingerprints, notes = [], [], {}
+        contents, fingerprints, notes, enclosures = [], [], {}, []
         for position in positions:
             document = fresh[position] if position in fresh else self._kept[position]
             if isinstance(document, OSError):
@@ -150,11 +152,13 @@ class FileCorpus:
                 document = _NOTHING
             elif document.warning and (note := document.note(self.ids[position])):
                 notes[position] = note
+            if document.enclosures.format:
+                enclosures.append((position, document.enclosures))
             contents.append(document.content)
             fingerprints.append(document.fingerprint)
             self._seen[position] = document.fingerprint
         self._keep(fresh)
-        return Batch(contents, b"".join(fingerprints), notes)
+        return Batch(contents, b"".join(fingerprints), notes, enclosures)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         again: dict[int, Document] = {}
@@ -243,13 +247,14 @@ class ChainedCorpus:
             return self.parts[0].read(positions)
         contents: list[Content] = [""] * len(positions)
         fingerprints = np.empty(len(positions), f"V{FINGERPRINT_BYTES}")
-        notes = {}
+        notes, enclosures = {}, []
         for part, start, places, own in self._split(positions):
             batch = part.read(own)
             _put(contents, places, batch.contents)
             fingerprints[places] = np.frombuffer(batch.fingerprints, fingerprints.dtype)
             notes.update({start + at: each for at, each in batch.notes.items()})
-        return Batch(contents, fingerprints.tobytes(), notes)
+            enclosures += [(start + at, each) for at, each in batch.enclosures]
+        return Batch(contents, fingerprints.tobytes(), notes, enclosures)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
         return self._gather(positions, lambda part, own: part.contents(own))

@@ -19,8 +19,8 @@ CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
 def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options: Any) -> Digest:
     """Digest a file in bounded memory; `-` is standard input. Raises OSError if it is unreadable.
 
-    MinHash and SimHash read the file as `dedupe` does: as text, whatever its encoding, if it holds
-    text. TLSH, Nilsimsa and ssdeep read the bytes on disk, as their reference tools do.
+    MinHash and SimHash read the file as text, whatever its encoding or format, if it holds text.
+    TLSH, Nilsimsa and ssdeep read the bytes on disk, as their reference tools do.
     """
     if not isinstance(path, (str, os.PathLike)):
         raise InputTypeError(
@@ -39,7 +39,7 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
         from fuzzyhash.sources.files import read_document  # the byte digests start without it
 
         with copied(name) if piped else nullcontext():
-            content = read_document(name, raw=not scheme.reads_text).content
+            content = read_document(name, raw=not scheme.reads_text, digested=True).content
             return digest_content(content, method, options)
     if not piped and (data := read_small([File(name, status.st_size, 0)], CHUNK)[0]):
         return scheme.digest(data)

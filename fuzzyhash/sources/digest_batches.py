@@ -57,7 +57,7 @@ def _contents(batch: Sequence[File]) -> Iterator[list[Content | None]]:
 
     run: list[Content | None] = []
     held = 0
-    for outcome in read_batch(batch):
+    for outcome in read_batch(batch, digested=True):
         run.append(content := None if isinstance(outcome, OSError) else outcome.content)
         if (held := held + length_hint(content)) > BATCH_BYTES:
             yield run

@@ -13,6 +13,7 @@ from xxhash import xxh3_128, xxh3_128_digest
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.compression import MAGIC_BYTES, Codec, codec_of
+from fuzzyhash.sources.documents.enclosures import NONE, Enclosures
 from fuzzyhash.sources.documents.extract import MAX_EXTRACTED, extract, format_of
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.opener import LARGE, chunks_in, open_file, open_unchanged, size_and_state
@@ -26,6 +27,7 @@ class Document(NamedTuple):
     content: Content
     fingerprint: bytes  # as `fingerprint_file` gives
     warning: str | None = None
+    enclosures: Enclosures = NONE
 
     def note(self, path: str) -> Note | None:
         is_text = (
@@ -48,13 +50,16 @@ def _fingerprint(chunks: Iterator[bytes]) -> bytes:
     return hasher.digest()
 
 
-def read_document(path: str, *, raw: bool = False) -> Document:
-    """The text that a file holds, or else its bytes; always bytes if `raw`. Raises OSError."""
+def read_document(path: str, *, raw: bool = False, digested: bool = False) -> Document:
+    """The text that a file holds, or else its bytes; always bytes if `raw`. Raises OSError.
+
+    If it is to be `digested`, the text is that of `DigestView`.
+    """
     with open_file(path) as file:
         size, state = size_and_state(path, file)
         data = file.read(-1 if size <= LARGE else MAGIC_BYTES)
     if size <= LARGE:
-        return document_from(path, data, raw=raw)
+        return document_from(path, data, raw=raw, digested=digested)
 
     def stored() -> Iterator[bytes]:
         with open_unchanged(path, state) as file:
@@ -65,21 +70,23 @@ def read_document(path: str, *, raw: bool = False) -> Document:
         return Document(Chunked(False, stored), identity)
     if codec := codec_of(data):
         opened = partial(open_unchanged, path, state)
-        return _unpacked(path, codec, opened, LARGE, Document(Chunked(False, stored), identity))
-    return _streamed(path, stored, identity)
+        return _unpacked(
+            path, codec, opened, LARGE, Document(Chunked(False, stored), identity), digested
+        )
+    return _streamed(path, stored, identity, digested)
 
 
-def document_from(path: str, data: bytes, *, raw: bool = False) -> Document:
+def document_from(path: str, data: bytes, *, raw: bool = False, digested: bool = False) -> Document:
     """As `read_document`, of a file whose bytes are at hand."""
     identity = xxh3_128_digest(data)
     if raw:
         return Document(data, identity)
     codec = codec_of(data)
     if codec is None:
-        return _held(path, data, identity)
+        return _held(path, data, identity, digested)
     # Batches are measured by size on disk, so one of tiny files must not swell without bound.
     most = min(LARGE, max(_ALWAYS_HELD, _HELD_RATIO * len(data)))
-    return _unpacked(path, codec, partial(BytesIO, data), most, Document(data, identity))
+    return _unpacked(path, codec, partial(BytesIO, data), most, Document(data, identity), digested)
 
 
 def _unpacked(
@@ -88,6 +95,7 @@ def _unpacked(
     opened: Callable[[], AbstractContextManager[BinaryIO]],
     most: int,
     as_stored: Document,
+    digested: bool,
 ) -> Document:
     """What is compressed in a file: held if it has at most `most` bytes, and else streamed."""
 
@@ -102,8 +110,8 @@ def _unpacked(
     except DamagedError as error:
         return as_stored._replace(warning=_AS_BYTES.format(error))
     if content is None:
-        return _streamed(path, chunks, as_stored.fingerprint)
-    return _held(path, content, as_stored.fingerprint)
+        return _streamed(path, chunks, as_stored.fingerprint, digested)
+    return _held(path, content, as_stored.fingerprint, digested)
 
 
 def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
@@ -115,7 +123,7 @@ def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
     return whole.getvalue()
 
 
-def _held(path: str, data: bytes, identity: bytes) -> Document:
+def _held(path: str, data: bytes, identity: bytes, digested: bool) -> Document:
     format = format_of(path, data)
     if format is None:
         if not is_text(data):
@@ -123,12 +131,15 @@ def _held(path: str, data: bytes, identity: bytes) -> Document:
         text, encoding = text_and_encoding(data)
         return Document(text, identity, warning_about(encoding))
     try:
-        return Document(extract(format, path, data), identity)
+        text, enclosures = extract(format, path, data, digested)
+        return Document(text, identity, None, enclosures)
     except DamagedError as error:
         return Document(data, identity, _AS_BYTES.format(error))
 
 
-def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes) -> Document:
+def _streamed(
+    path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes, digested: bool
+) -> Document:
     head = next(chunks(), b"")
     if format := format_of(path, head):
         if (data := _gather(chunks(), MAX_EXTRACTED)) is None:
@@ -136,7 +147,7 @@ def _streamed(path: str, chunks: Callable[[], Iterator[bytes]], identity: bytes)
                 f"{format} of over {MAX_EXTRACTED >> 20} MiB is past the limit for extracting text"
             )
             return Document(Chunked(False, chunks), identity, _AS_BYTES.format(cause))
-        document = _held(path, data, identity)
+        document = _held(path, data, identity, digested)
         return document._replace(content=Chunked(False, chunks)) if document.warning else document
     if not is_text(head + b"\n"):  # NULs at the end of the head are no padding
         return Document(Chunked(False, chunks), identity)

@@ -78,7 +78,7 @@ def _document(path: str, top: bytes, rest: BinaryIO) -> bytes | str:
         return _HTML_HEADER + decode(top).encode()
     if format not in (None, "mail"):
         with suppress(DamagedError):  # then it has too little content, as a picture has
-            return extract(format, path, top + rest.read(MAX_EXTRACTED))
+            return extract(format, path, top + rest.read(MAX_EXTRACTED), digested=True)[0]
         return ""
     return top
 

@@ -12,6 +12,7 @@ from typing import Any
 from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.compression import SUFFIXES
+from fuzzyhash.sources.documents.enclosures import Enclosures
 from fuzzyhash.sources.documents.extract import FORMATS
 from fuzzyhash.sources.files import Document, document_from, read_document
 from fuzzyhash.sources.opener import LARGE
@@ -44,11 +45,16 @@ class Reader:
         return [apart[at] if at in apart else next(here) for at in positions]
 
 
-def read_batch(files: Sequence[File], raw: bool = False) -> Iterator[Outcome]:
+def read_batch(
+    files: Sequence[File], raw: bool = False, digested: bool = False
+) -> Iterator[Outcome]:
     """In this thread. The small files are read at once, and each is unpacked when it is reached."""
     for (path, _, _, _), data in zip(files, read_small(files, LARGE), strict=True):
         try:
-            yield document_from(path, data, raw=raw) if data else read_document(path, raw=raw)
+            if data:
+                yield document_from(path, data, raw=raw, digested=digested)
+            else:
+                yield read_document(path, raw=raw, digested=digested)
         except OSError as error:
             yield error.with_traceback(None)  # its frames may hold much data
 
@@ -62,9 +68,13 @@ def _ask_worker(files: list[File]) -> list[Outcome | None]:
     except (WorkerDiedError, OSError):
         return []  # each risky file then gets a call of its own, which finds the culprit
     return [
-        OSError(0, answer) if isinstance(answer, str) else answer and Document(*answer)
+        OSError(0, answer) if isinstance(answer, str) else answer and _document(*answer)
         for answer in answers
     ]
+
+
+def _document(enclosures: tuple[Any, ...], *others: Any) -> Document:
+    return Document._make([*others, Enclosures(*enclosures)])
 
 
 def _answer(folder: str, files: list[tuple[str, int, int, int]]) -> list[Any]:
@@ -73,6 +83,10 @@ def _answer(folder: str, files: list[tuple[str, int, int, int]]) -> list[Any]:
     return [
         (outcome.strerror or str(outcome))
         if isinstance(outcome, OSError)
-        else (None if isinstance(outcome.content, Chunked) else tuple(outcome))
+        else (
+            None
+            if isinstance(outcome.content, Chunked)
+            else (tuple(outcome.enclosures), *outcome[:-1])
+        )
         for outcome in read_batch([File(*file) for file in files])
     ]

@@ -13,14 +13,14 @@ def essay(corpora):
 def make_pdf():
     """A PDF of one page. `drawing` is added to its content, and the others to what they name."""
 
-    def make(lines, drawing=b"", trailer=b"", catalog=b""):
+    def make(lines, drawing=b"", trailer=b"", catalog=b"", page=b""):
         shown = b"".join(b"(%s) '\n" % line.encode("cp1252") for line in lines)
         content = zlib.compress(b"BT /F1 11 Tf 14 TL 50 790 Td\n%sET\n%s" % (shown, drawing))
         objects = [
             b"<</Type/Catalog/Pages 2 0 R%s>>" % catalog,
             b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
-            b"/Resources<</Font<</F1 5 0 R>>>>>>",
+            b"/Resources<</Font<</F1 5 0 R>>>>%s>>" % page,
             b"<</Length %d/Filter/FlateDecode>>\nstream\n%s\nendstream" % (len(content), content),
             b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
         ]

@@ -23,6 +23,11 @@ NEEDS = {"pdf": "pypdfium2"}
 IMAGE = b"500 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI"
 
 
+def words_of(essay, suffix):
+    subject = "Before you cross" if suffix == "eml" else ""
+    return subject.split() + essay.split()
+
+
 @pytest.fixture
 def read(tmp_path):
     def save_and_read(name, data, **options):
@@ -50,14 +55,14 @@ def whole(content):
 def test_every_format_gives_the_same_words(read, sample, essay, tmp_path, suffix, packing):
     name = f"a.{suffix}.{packing}".rstrip(".").upper()
     document = read(name, PACKERS.get(packing, bytes)(sample(suffix)))
-    assert document.content.split() == essay.split()
+    assert document.content.split() == words_of(essay, suffix)
     assert document.warning is None
     assert document.fingerprint == fingerprint_file(str(tmp_path / name))
 
 
 @pytest.mark.parametrize("suffix", ["html", "pdf", "docx", "eml", "txt.gz"])
 def test_a_format_is_told_without_a_suffix_and_raw_ignores_it(read, sample, essay, suffix):
-    assert read("download", sample(suffix)).content.split() == essay.split()
+    assert read("download", sample(suffix)).content.split() == words_of(essay, suffix)
     assert read(f"a.{suffix}", sample(suffix), raw=True).content == sample(suffix)
 
 

@@ -166,7 +166,7 @@ def test_mbox_dialects(tmp_path, envelope, line_end):
     path = tmp_path / "box"
     path.write_text("".join(f"{envelope}\n{compose(body)}\n" for body in bodies), newline=line_end)
     assert list(texts(path).values()) == bodies
-    assert extract("mail", "box", path.read_bytes()) == "\n".join(bodies)
+    assert extract("mail", "box", path.read_bytes(), digested=True)[0] == "\n".join(bodies)
 
 
 @pytest.mark.parametrize("subtype", ["calendar", "x-amp-html", "watch-html"])

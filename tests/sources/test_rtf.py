@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from fuzzyhash.sources.documents.extract import format_of
 from fuzzyhash.sources.documents.rtf import rtf_text
+from fuzzyhash.sources.documents.views import View
 
 
 def escaped(text, encoding):
@@ -37,17 +38,17 @@ def escaped(text, encoding):
     ],
 )
 def test_the_words_are_read(markup, expected):
-    assert rtf_text(("{\\rtf1\\ansi " + markup + "}").encode()).split() == expected.split()
+    assert rtf_text(("{\\rtf1\\ansi " + markup + "}").encode(), View()).split() == expected.split()
 
 
 def test_raw_bytes_are_in_the_documents_code_page():
-    assert rtf_text("{\\rtf1\\ansicpg1251 мир}".encode("cp1251")) == "мир"
+    assert rtf_text("{\\rtf1\\ansicpg1251 мир}".encode("cp1251"), View()) == "мир"
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"\r\n"])
 def test_it_is_known_by_its_start(start):
     data = start + rb"{\rtf1 text}"
-    assert (format_of("a.doc", data), rtf_text(data)) == ("RTF", "text")
+    assert (format_of("a.doc", data), rtf_text(data, View())) == ("RTF", "text")
 
 
 PIECES = ["{", "}", "\\", "\\u", "\\uc", "\\bin", "\\'", "\\*", "\\ansicpg", "-", "9", "55357", "é"]
@@ -56,5 +57,5 @@ PIECES = ["{", "}", "\\", "\\u", "\\uc", "\\bin", "\\'", "\\*", "\\ansicpg", "-"
 @settings(derandomize=True)
 @given(st.lists(st.sampled_from(PIECES)))
 def test_broken_markup_loses_nothing_before_it(pieces):
-    text = rtf_text(("{\\rtf1 start " + "".join(pieces)).encode())
+    text = rtf_text(("{\\rtf1 start " + "".join(pieces)).encode(), View())
     assert text.encode().startswith(b"start")

@@ -41,10 +41,13 @@ class Subset:
         return list(map(_opening, self.one_by_one()))
 
     def read(self, rows: slice = slice(None)) -> Batch:
-        """For consecutive positions. The batch's notes are keyed by its own rows."""
+        """For consecutive positions. The batch's notes and enclosures are keyed by its own rows."""
         positions = self._listed(rows)
         batch = self._corpus.read(positions)
-        return batch._replace(notes={at - positions[0]: note for at, note in batch.notes.items()})
+        return batch._replace(
+            notes={at - positions[0]: note for at, note in batch.notes.items()},
+            enclosures=[(at - positions[0], each) for at, each in batch.enclosures],
+        )
 
     def contents(self, rows: list[int] | None = None) -> list[Any]:
         if rows is None:

@@ -48,6 +48,7 @@ class Part(NamedTuple):
     positions: NDArray[np.uint32]
     sizes: NDArray[np.int64]
     protected: NDArray[np.bool_]
+    enclosures: NDArray[np.uint64]  # their keys, which may rule a match out
     components: NDArray[np.uint32]
     oversized: NDArray[np.uint64]  # a bit for each oversized bucket that it is in; bits are shared
     offsets: NDArray[np.int64]  # document i is in buckets[offsets[i]:offsets[i + 1]]

@@ -29,7 +29,8 @@ _EDGE = np.dtype(
 
 @cython.cclass
 class Grouping:
-    def __init__(self, protected: object, goal: int) -> None:
+    def __init__(self, protected: object, goal: int, enclosures: object = None) -> None:
+        self.enclosures = np.zeros(len(protected), np.uint64) if enclosures is None else enclosures
         self.protected, self.groups = protected.view(np.uint8), goal == Goal.GROUPS
         self.best = np.zeros(len(protected), np.uint32)
         i: cython.Py_ssize_t
@@ -92,6 +93,16 @@ class Grouping:
             self.parents[document] = self.parents[self.parents[document]]
             document = self.parents[document]
         return document
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rules_out(self, a: cython.Py_ssize_t, b: cython.Py_ssize_t) -> cython.bint:
+        """`enclosures.rule_out`. A subclass that reads documents asks this before it scores."""
+        ours: uint64_t = self.enclosures[a]
+        theirs: uint64_t = self.enclosures[b]
+        both_captions: cython.bint = ours << 32 != 0 and theirs << 32 != 0
+        return ours != theirs and (ours >> 32 != theirs >> 32 or both_captions)
 
     @cython.cfunc
     @cython.nogil

@@ -54,6 +54,7 @@ def plan_parts(
         positions,
         order.inputs.corpus.sizes[positions],
         positions < order.inputs.references,
+        sketches.enclosure_keys(positions),
         components[positions],
         oversized[positions],
         *listed.of(positions, total),

@@ -15,7 +15,8 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.duplicates.stages.lengths import Measure
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.corpus import Corpus, as_words
+from fuzzyhash.sources.corpus import Batch, Corpus, as_words
+from fuzzyhash.sources.documents.enclosures import HALF, Enclosures
 
 BLOCK = 1 << 19  # documents whose values are handled as one array
 MOST_STEPS = 16
@@ -65,6 +66,18 @@ class Sketches:
             for row, (reason, code) in json.loads(self.checkpoints.get(name, "notes").tobytes()):
                 yield Note(part[row], reason, Code(code))
 
+    def enclosures(self) -> Iterator[tuple[int, Enclosures]]:
+        """Of the files whose text was extracted, each with its position."""
+        for name, part in zip(self.names, self.parts, strict=True):
+            for row, each in json.loads(self.checkpoints.get(name, "enclosures").tobytes()):
+                yield part[row], Enclosures(*each)
+
+    def enclosure_keys(self, positions: NDArray[Any]) -> NDArray[np.uint64]:
+        keys = {position: each.key for position, each in self.enclosures() if each.key}
+        if not keys:
+            return np.zeros(len(positions), np.uint64)
+        return np.array([keys.get(position, 0) for position in positions.tolist()], np.uint64)
+
 
 def sketch_corpus(
     job: Job, corpus: Corpus, matcher: Matcher, *, measure: Measure | None
@@ -91,23 +104,29 @@ def sketch_corpus(
 def _sketch_part(
     subset: Subset, steps: list[int], matcher: Matcher, measure: Measure | None
 ) -> Arrays:
-    found, notes = [], []
+    found, notes, enclosures = [], [], []
     for start, stop in pairwise(accumulate(steps, initial=0)):
-        arrays, noted = _sketch_step(subset, start, stop, matcher, measure)
+        batch = subset.read(slice(start, stop))
+        arrays, noted = _sketch_step(batch, subset, start, matcher, measure)
+        enclosures += [(start + row, each) for row, each in batch.enclosures]
+        del batch  # before the next is read
         found.append(arrays)
         notes += [(start + row, note) for row, note in sorted(noted.items())]
     return {
         **{name: np.concatenate([arrays[name] for arrays in found]) for name in found[0]},
         "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+        "enclosures": np.frombuffer(json.dumps(enclosures).encode(), np.uint8),
     }
 
 
 def _sketch_step(
-    subset: Subset, start: int, stop: int, matcher: Matcher, measure: Measure | None
+    batch: Batch, subset: Subset, start: int, matcher: Matcher, measure: Measure | None
 ) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
-    batch = subset.read(slice(start, stop))
     sketch = matcher.sketch(batch.contents)
-    usable = np.ones(stop - start, bool)
+    for row, each in batch.enclosures:  # mail with other attachments need not even share a bucket
+        for name in matcher.key_arrays if each.key >> HALF else ():
+            sketch.arrays[name][row] ^= np.uint64(each.key >> HALF << HALF)
+    usable = np.ones(len(batch.contents), bool)
     usable[[note.id for note in sketch.notes if note.code == Code.BLANK]] = False
     notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
     notes |= {note.id: note[1:] for note in sketch.notes}

@@ -1,46 +1,72 @@
-"""Let what a text comes with count in comparing it: attachments, pictures, a page's program.
+"""What a document holds besides its body: a separate part, which no score includes.
 
-Two invoices with one cover note are not duplicates, nor are two photos with one caption. So a line
-of words drawn from a hash of the enclosures follows the text. At half as many words as the text,
-it is enough to part documents that differ in nothing else, and too little to join unlike texts.
+It rules a match out where the text is a mere label: two invoices with one cover note are no
+duplicates, nor are two photos with one caption. Of any other match it tells what each side has
+that the other lacks.
 """
 
-from collections.abc import Callable
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
-from xxhash import xxh3_64_intdigest, xxh3_128_digest
+Kind = Literal[
+    "attachment",
+    "picture",
+    "drawing",  # shapes on a page of a PDF, which other formats do not tell from their layout
+    "frame or script",
+    "embedded object",
+    "mark",  # ink, a highlight or a stamp
+    "digital signature",
+    "comment",
+    "form value",
+]
 
-from fuzzyhash.features.sets import shingle_hashes
-from fuzzyhash.features.shingle import Shingle
-
-WORD = 6  # bytes of an attachment that count as much as one
-MOST_WORDS = 60  # for attachments; and a text of this length is more than a caption
+HALF = 32  # bits
+_PLURALS = {"frame or script": "frames or scripts"}
+_MOST_NAMES = 3
 
 
-def with_attachments(text: str, attachments: list[bytes]) -> str:
-    most = min(MOST_WORDS, 1 + sum(map(len, attachments)) // WORD)
-    return _followed(text, "attachments", attachments, most)
+class Enclosures(NamedTuple):
+    format: str = ""
+    # A hash of a message's attachments in the high half, and of a caption's pictures in the low.
+    key: int = 0
+    items: Sequence[tuple[Kind, int, str]] = ()  # each with a hash of its content, and any name
 
 
-def with_pictures(text: str, find_pictures: Callable[[], list[bytes]]) -> str:
-    """Only a caption gets them: each format stores a picture differently, and plain text has none.
+NONE = Enclosures()
 
-    Their weight fades as the caption grows, so that one more word never makes a leap.
+
+def rule_out(a: Any, b: Any) -> Any:
+    """Whether two keys, or each two of two arrays, forbid a match. `Grouping` has this rule too.
+
+    Pictures must agree only if both are under a caption, so one more word never parts two texts.
     """
-    most = MOST_WORDS - _words_in(text)
-    return _followed(text, "pictures or scripts", find_pictures(), most) if most > 0 else text
+    low = (1 << HALF) - 1
+    return (a != b) & ((a >> HALF != b >> HALF) | ((a & low != 0) & (b & low != 0)))
 
 
-def _words_in(text: str) -> int:
-    """A passage that is repeated counts once. Past twice MOST_WORDS the number does not matter."""
-    if len(text) > 30 * MOST_WORDS:
-        return 2 * MOST_WORDS
-    return len(shingle_hashes(text, Shingle("words", 3)))
+def differences(a: Enclosures, b: Enclosures, path_a: str, path_b: str) -> list[str]:
+    """Sentences on what each has that the other lacks."""
+    names = [os.path.basename(path_a), os.path.basename(path_b)]
+    name_a, name_b = names if names[0] != names[1] else (path_a, path_b)
+    return [
+        f"{name} has {what} that {other} lacks."
+        for ours, theirs, name, other in ((a, b, name_a, name_b), (b, a, name_b, name_a))
+        for what in _lacked(ours, theirs)
+    ]
 
 
-def _followed(text: str, name: str, enclosures: list[bytes], most: int) -> str:
-    if not enclosures or not text.strip():
-        return text
-    key = b"".join(sorted(set(map(xxh3_128_digest, enclosures))))
-    count = min(most, 2 + _words_in(text) // 2)
-    words = (f"{xxh3_64_intdigest(key, seed) & 0xFFFF:04x}" for seed in range(count))
-    return f"{text}\n[{name}: {' '.join(words)}]"
+def _lacked(ours: Enclosures, theirs: Enclosures) -> Iterator[str]:
+    held = {(kind, hash) for kind, hash, _ in theirs.items}
+    lacked = [(kind, name) for kind, hash, name in ours.items if (kind, hash) not in held]
+    counts = Counter(kind for kind, _ in lacked)
+    if ours.format != theirs.format:  # each format stores a picture in its own way
+        del counts["drawing"], counts["embedded object"], counts["frame or script"]
+        if any(kind in ("picture", "drawing") for kind, _ in held):
+            del counts["picture"]
+    for kind, count in counts.items():
+        names = [name for each, name in lacked if each == kind and name]
+        listed = ", ".join(names[:_MOST_NAMES] + ["…"] * (len(names) > _MOST_NAMES))
+        noun = kind if count == 1 else _PLURALS.get(kind, f"{kind}s")
+        yield f"{count:,} {noun}" + (f" ({listed})" if names else "")

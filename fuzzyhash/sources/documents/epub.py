@@ -2,21 +2,22 @@
 
 import re
 
-from fuzzyhash.sources.documents.enclosures import with_pictures
 from fuzzyhash.sources.documents.html import document_text
+from fuzzyhash.sources.documents.views import View, pictures
 from fuzzyhash.sources.documents.zipped import Archive, named, opened
 
 _CONTAINER = "meta-inf/container.xml"
 _PAGE_NAME = re.compile(r".*\.x?html?")
 
 
-def epub_text(data: bytes) -> str:
+def epub_text(data: bytes, view: View) -> str:
     with opened("EPUB", data) as archive:
         by_name = sorted(filter(_PAGE_NAME.fullmatch, archive.members), key=lambda n: (len(n), n))
         # A page that the spine omits can still be reached by a link.
         pages = dict.fromkeys([*_spine(archive), *by_name])
         text = "\n".join(document_text(archive.read(page)) for page in pages)
-        return with_pictures(text.strip(), archive.pictures)
+        view.add(lambda: pictures(archive.pictures()))
+        return view.body(text.strip(), archive.pictures)
 
 
 def _spine(archive: Archive) -> list[str]:

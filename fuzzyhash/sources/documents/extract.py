@@ -6,10 +6,12 @@ Each extractor is loaded when a file first needs it.
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from fuzzyhash.errors import MissingExtraError
 from fuzzyhash.sources.compression import inner_suffix
-from fuzzyhash.sources.documents.enclosures import with_attachments, with_pictures
+from fuzzyhash.sources.documents.enclosures import Enclosures
+from fuzzyhash.sources.documents.views import DigestView, Extra, View, is_caption, pictures
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.text import decode, is_text
 
@@ -72,8 +74,11 @@ def format_of(path: str, data: bytes) -> str | None:
     return "HTML" if is_page else None
 
 
-def extract(format: str, path: str, data: bytes) -> str:
-    """Raises DamagedError with the cause if there is no text to be had, and RefusedError."""
+def extract(format: str, path: str, data: bytes, digested: bool) -> tuple[str, Enclosures]:
+    """The text as `View` gives it, or if it is to be `digested` as `DigestView` does.
+
+    Raises DamagedError with the cause if there is no text to be had, and RefusedError.
+    """
     if format in _ZIPPED:
         from fuzzyhash.sources.documents.zipped import check_container
 
@@ -82,57 +87,77 @@ def extract(format: str, path: str, data: bytes) -> str:
         from fuzzyhash.sources.workers import WorkerDiedError, call_apart
 
         try:
-            text, cause = call_apart(_attempt, format, data)
+            text, enclosures, cause = call_apart(_attempt, format, data, digested)
         except WorkerDiedError as error:
-            text, cause = "", f"the {format} reader {error}"
+            text, enclosures, cause = "", (), f"the {format} reader {error}"
     else:
-        text, cause = _attempt(format, data)
+        text, enclosures, cause = _attempt(format, data, digested)
     if not text or text.isspace():
         raise DamagedError(cause or f"this {format} file has no text")
-    return text
+    return text, Enclosures(*enclosures)
 
 
-def _attempt(format: str, data: bytes) -> tuple[str, str | None]:
-    """The text, or the cause why there is none."""
+def _attempt(format: str, data: bytes, digested: bool) -> tuple[str, tuple[Any, ...], str | None]:
+    """The text and the enclosures, or the cause why there is no text."""
+    view = DigestView() if digested else View()
     try:
-        return _EXTRACTORS[format](data), None
+        text, enclosures = view.whole(format, _EXTRACTORS[format](data, view))
     except (DamagedError, MissingExtraError) as error:
-        return "", str(error)
+        return "", (), str(error)
+    return text, tuple(enclosures), None
 
 
-def _html(data: bytes) -> str:
-    from fuzzyhash.sources.documents.html import main_text, pictures_and_program
+def _html(data: bytes, view: View) -> str:
+    from fuzzyhash.sources.documents.html import main_text_and_pictures, pictures_and_program
 
-    text = main_text(data)
-    return with_pictures(text, lambda: pictures_and_program(data, len(text)))
+    def others() -> list[Extra]:
+        found = set(pictures_and_program(data, len(text))).difference(images)
+        return [Extra("frame or script", each) for each in sorted(found)]
+
+    text, images = main_text_and_pictures(data)
+    view.add(lambda: pictures(images) + (others() if is_caption(text) else []))
+    return view.body(text, lambda: pictures_and_program(data, len(text)))
 
 
-def _mail(data: bytes) -> str:
-    from fuzzyhash.sources.documents.mail import from_first_line, is_mbox, read_body, split_mbox
+def _mail(data: bytes, view: View) -> str:
+    from fuzzyhash.sources.documents.mail import (
+        from_first_line,
+        is_mbox,
+        read_body,
+        read_subject,
+        split_mbox,
+    )
 
     def text_of(message: bytes) -> str:
         body = read_body(message)
-        pictures, attachments = body.pictures_and_attachments()
-        return with_attachments(with_pictures(str(body), lambda: pictures), attachments)
+        view.add(
+            lambda: (
+                Extra("picture" if is_picture else "attachment", content, name)
+                for is_picture, content, name in body.files()
+            )
+        )
+        text = view.body(str(body), lambda: body.pictures_and_attachments()[0])
+        subject = partial(read_subject, message)
+        return view.message(text, subject, lambda: body.pictures_and_attachments()[1])
 
     if not is_mbox(data):
         return text_of(data)
     return "\n".join(map(text_of, split_mbox(from_first_line(data).splitlines(keepends=True))))
 
 
-def _pdf(data: bytes) -> str:
+def _pdf(data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.pdf import pdf_text
 
-    return pdf_text(data, SCANT)
+    return pdf_text(data, SCANT, view)
 
 
-def _office(format: str, data: bytes) -> str:
+def _office(format: str, data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.office import office_text
 
-    return office_text(format, data, SCANT, _embedded)
+    return office_text(format, data, SCANT, partial(_embedded, view=view), view)
 
 
-def _embedded(name: str, data: bytes) -> str:
+def _embedded(name: str, data: bytes, view: View) -> str:
     """The text of a file inside a document. Its name may say nothing, as `chunk.dat` does."""
     from fuzzyhash.sources.documents.html import document_text
     from fuzzyhash.sources.documents.zipped import check_container
@@ -144,34 +169,34 @@ def _embedded(name: str, data: bytes) -> str:
         raise DamagedError("this file holds another that cannot be read")
     if format is None:
         return decode(data)
-    return document_text(data) if format == "HTML" else _EXTRACTORS[format](data)
+    return document_text(data) if format == "HTML" else _EXTRACTORS[format](data, view)
 
 
-def _xls(data: bytes) -> str:
+def _xls(data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.workbook import cells_text
 
     return cells_text("XLS", data)
 
 
-def _open_document(data: bytes) -> str:
+def _open_document(data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.open_document import open_document_text
 
-    return open_document_text(data)
+    return open_document_text(data, view)
 
 
-def _epub(data: bytes) -> str:
+def _epub(data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.epub import epub_text
 
-    return epub_text(data)
+    return epub_text(data, view)
 
 
-def _rtf(data: bytes) -> str:
+def _rtf(data: bytes, view: View) -> str:
     from fuzzyhash.sources.documents.rtf import rtf_text
 
-    return rtf_text(data)
+    return rtf_text(data, view)
 
 
-_EXTRACTORS: dict[str, Callable[[bytes], str]] = {
+_EXTRACTORS: dict[str, Callable[[bytes, View], str]] = {
     **{format: partial(_office, format) for format in ("DOCX", "PPTX", "XLSX")},
     "XLS": _xls,
     "OpenDocument": _open_document,

@@ -53,18 +53,28 @@ def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
 
 def main_text(page: str | bytes) -> str:
     """The text without the navigation, headers and footers that a site puts on every page."""
+    return main_text_and_pictures(page)[0]
+
+
+def main_text_and_pictures(page: str | bytes) -> tuple[str, list[bytes]]:
+    """The pictures are those amid that text, each as its address."""
     body = _without_furniture(_as_in_a_browser(page))
     if body is None:
-        return ""
+        return "", []
+    text, main = _main(body)
+    return text, [_address(each).encode(errors="replace") for each in main.css("img[src]")]
+
+
+def _main(body: LexborNode) -> tuple[str, LexborNode]:
     marked = body.css(_MAIN)
     if len(marked) != 1:
-        return _text(body)
+        return _text(body), body
     text = _text(marked[0])
     # An article that is longer than the main element shows that the wrong one was marked.
     around = _lineage(marked[0])
     articles = (each for each in body.css("article") if each.mem_id not in around)
     is_mismarked = any(_length(each) > len(text) for each in articles)
-    return text if text and not is_mismarked else _text(body)
+    return (text, marked[0]) if text and not is_mismarked else (_text(body), body)
 
 
 def document_text(page: str | bytes) -> str:
@@ -82,11 +92,14 @@ def pictures_and_program(page: str | bytes, text_length: int) -> list[bytes]:
     program = "".join("".join(script.text() for script in tree.css("script")).split())
     body = _without_furniture(tree.body)
     found = [
-        _LOCAL_FOLDER.sub("", node.attrs.sget("src")) or node.html or ""
-        for node in (body.css("[src]:not(script), svg:not(svg svg)") if body else [])
+        _address(node) for node in (body.css("[src]:not(script), svg:not(svg svg)") if body else [])
     ]
     found += [program] if len(program) > _DWARFING * text_length else []
     return [each.encode(errors="replace") for each in found]
+
+
+def _address(node: LexborNode) -> str:
+    return _LOCAL_FOLDER.sub("", node.attrs.sget("src")) or node.html or ""
 
 
 def _without_furniture(body: LexborNode | None) -> LexborNode | None:

@@ -5,6 +5,7 @@ Headers are no part of that. No message is too broken to have a body.
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from email.message import Message
 from email.parser import BytesParser
 from typing import NamedTuple, cast
@@ -21,6 +22,8 @@ _ENVELOPE = re.compile(
 )
 _SHOWN_TYPES = ("text/plain", "text/html")
 _PHOTO = 50_000  # bytes
+_SUBJECT = re.compile(rb"^subject:(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.MULTILINE)
+_LONGEST_HEADER = 2000  # characters; decoding takes quadratic time
 _FIELD = re.compile(rb"([!-9;-~]+):")
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path delivered-to reply-to message-id mime-version "
@@ -37,15 +40,42 @@ class Body(NamedTuple):
         return "\n".join([self.text, *self.links])
 
     def pictures_and_attachments(self) -> tuple[list[bytes], list[bytes]]:
-        """Some mail programs send photos inline too, so only size tells them from a logo."""
+        """As a digest counts them, for which a photo that is sent inline is an attachment."""
         pictures: list[bytes] = []
         attachments: list[bytes] = []
         for part in self.enclosed:
-            payloads = list(map(_payload, part.walk()))
-            is_inline_image = part.get_content_maintype() == "image" and not _is_attachment(part)
-            is_picture = is_inline_image and len(payloads[0]) < _PHOTO
-            (pictures if is_picture else attachments).extend(payloads)
+            is_picture = _is_inline_image(part) and len(_payload(part)) < _PHOTO
+            (pictures if is_picture else attachments).extend(map(_payload, part.walk()))
         return pictures, attachments
+
+    def files(self) -> Iterator[tuple[bool, bytes, str]]:
+        """For each enclosed part: whether it is an inline picture, its content, and its name."""
+        for part in self.enclosed:
+            name = ""
+            with suppress(TypeError, ValueError):  # a malformed parameter
+                name = _readable(part.get_filename(""))
+            yield _is_inline_image(part), b"".join(map(_payload, part.walk())), name
+
+
+def _is_inline_image(part: Message) -> bool:
+    return part.get_content_maintype() == "image" and not _is_attachment(part)
+
+
+def read_subject(message: bytes) -> str:
+    header = re.split(rb"\n\r?\n", from_first_line(message[:SAMPLE]), maxsplit=1)[0]
+    found = _SUBJECT.search(header)
+    return _readable(decode_declared(found[1], None)) if found else ""
+
+
+def _readable(value: str) -> str:
+    """A header's value on one line, with its encoded words (RFC 2047) decoded."""
+    value = " ".join(value[:_LONGEST_HEADER].split())
+    if "=?" in value:
+        from email.policy import default
+
+        with suppress(LookupError, ValueError):
+            return str(default.header_factory("subject", value))
+    return value
 
 
 def _is_attachment(part: Message) -> bool:

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.office_extras import office_extras
+from fuzzyhash.sources.documents.views import View
 from fuzzyhash.sources.documents.zipped import (
     Archive,
     Element,
@@ -43,7 +44,9 @@ class _Link(NamedTuple):
     part: str
 
 
-def office_text(format: str, data: bytes, scant: int, read_embedded: ReadEmbedded) -> str:
+def office_text(
+    format: str, data: bytes, scant: int, read_embedded: ReadEmbedded, view: View
+) -> str:
     """Raises DamagedError, also for a DOCX file of pictures and under `scant` characters."""
     with opened(format, data) as archive:
         main = {link.relation: link.part for link in _links(archive, "").values()}["officeDocument"]
@@ -53,14 +56,15 @@ def office_text(format: str, data: bytes, scant: int, read_embedded: ReadEmbedde
 
             texts.insert(0, cells_text(format, data))
         text = "\n".join(filter(None, texts)).strip()
+        view.add(lambda: office_extras(archive, main, _text))
         if format != "DOCX":
-            return with_pictures(text, archive.pictures)
+            return view.body(text, archive.pictures)
         if len(text) < scant and list(named(archive.xml(main), "drawing", "pict")):
             raise DamagedError("this DOCX file holds images, and next to no text")
         pictures = (
             link.part for link in _links(archive, main).values() if link.relation == "image"
         )
-        return with_pictures(text, lambda: list(map(archive.read, pictures)))
+        return view.body(text, lambda: list(map(archive.read, pictures)))
 
 
 def _links(archive: Archive, part: str) -> dict[str, _Link]:

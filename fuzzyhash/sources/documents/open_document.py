@@ -1,8 +1,10 @@
 """The text of an OpenDocument file and of the objects in it, with tracked changes accepted."""
 
+from collections.abc import Iterator
+
 from lxml import etree
 
-from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.views import Extra, View, pictures
 from fuzzyhash.sources.documents.zipped import Element, attribute, empty, named, opened
 
 _BREAKS = ("p", "h", "line-break", "tab", "s")
@@ -15,12 +17,27 @@ _REPEATED = {"table-cell": "number-columns-repeated", "table-row": "number-rows-
 _MOST_REPEATS = 100  # one value may fill a million rows, and more copies add no shingle
 
 
-def open_document_text(data: bytes) -> str:
+def open_document_text(data: bytes, view: View) -> str:
     with opened("OpenDocument", data) as archive:
         objects = sorted(name for name in archive.members if name.endswith("/content.xml"))
         parts = ["content.xml", *(name for name in objects if archive.members[name].file_size)]
-        text = "\n".join(_text(archive.xml(part)) for part in parts)
-        return with_pictures(text.strip(), archive.pictures)
+        roots = list(map(archive.xml, parts))
+        text = "\n".join(map(_text, roots))
+        view.add(lambda: [*_extras(roots[0]), *pictures(archive.pictures())])
+        return view.body(text.strip(), archive.pictures)
+
+
+def _extras(root: Element) -> Iterator[Extra]:
+    for comment in named(root, "annotation"):  # as bytes, since the body has its words already
+        yield Extra("comment", "".join(_content(comment).split()).encode())
+    for form in named(root, "forms"):
+        for control in form.iter("{*}*"):
+            states = attribute(control, "current-state"), attribute(control, "current-selected")
+            is_chosen = states[0] == "checked" or states[1] == "true"
+            chosen = is_chosen and (attribute(control, "label") or "☒")
+            if value := attribute(control, "current-value") or chosen:
+                name = attribute(control, "name") or attribute(control.getparent(), "name")
+                yield Extra("form value", f"{name}: {value}")
 
 
 def _text(root: Element) -> str:

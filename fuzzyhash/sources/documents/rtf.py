@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from fuzzyhash.sources.documents.enclosures import with_pictures
+from fuzzyhash.sources.documents.views import View, pictures
 
 # A destination marked with \* is skipped unless it is known to hold text. These need no mark.
 _SKIPPED = frozenset({
@@ -74,8 +74,9 @@ class _Group(NamedTuple):
     deleted: bool = False
 
 
-def rtf_text(data: bytes) -> str:
-    return with_pictures(_Reader().read(data).strip(), lambda: _PICTURE.findall(data))
+def rtf_text(data: bytes, view: View) -> str:
+    view.add(lambda: pictures(b"".join(each.split()) for each in _PICTURE.findall(data)))
+    return view.body(_Reader().read(data).strip(), lambda: _PICTURE.findall(data))
 
 
 def _character(number: int) -> str:

@@ -24,18 +24,18 @@ class DigestGrouping(Grouping):
 
     def __init__(
         self,
-        protected: object,
+        part: object,
         goal: int,
         scheme: Scheme,
         tags: bytes,
         digests: bytes,
         limit: Limit,
     ) -> None:
-        super().__init__(protected, goal)
+        super().__init__(part.protected, goal, part.enclosures)
         self.tags = tags
-        self.digests = np.frombuffer(digests, np.uint8).reshape(len(protected), scheme.width)
+        self.digests = np.frombuffer(digests, np.uint8).reshape(len(tags), scheme.width)
         self.keepers = DigestTable(scheme, choose_keys(scheme, limit))
-        self.documents = np.empty(len(protected), np.uint32)
+        self.documents = np.empty(len(tags), np.uint32)
         self.hits, self.found = Hits(scheme, limit), Found()
 
     @cython.cfunc
@@ -48,7 +48,9 @@ class DigestGrouping(Grouping):
         i: cython.Py_ssize_t
         for i in range(self.hits.count):
             hit: Hit = self.hits.hits[i]
-            self.offer(Edge(document, self.documents[hit.row], hit.similarity, hit.distance, False))
+            other: uint32_t = self.documents[hit.row]
+            if not self.rules_out(document, other):
+                self.offer(Edge(document, other, hit.similarity, hit.distance, False))
         return 0
 
     @cython.cfunc

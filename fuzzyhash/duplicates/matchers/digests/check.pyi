@@ -1,9 +1,7 @@
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fuzzyhash.digests.digest import Scheme
+from fuzzyhash.duplicates.matchers.base import Part
 from fuzzyhash.duplicates.matchers.grouping import Grouping
 from fuzzyhash.search.hits import Limit
 
@@ -11,7 +9,7 @@ from fuzzyhash.search.hits import Limit
 class DigestGrouping(Grouping):
     def __init__(
         self,
-        protected: NDArray[np.bool_],
+        part: Part,
         goal: int,
         scheme: Scheme,
         tags: bytes,

@@ -19,6 +19,7 @@ from fuzzyhash.features.shingle import Content, Shingle
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.search.hits import Limit
 from fuzzyhash.search.pairing import find_pairs
+from fuzzyhash.sources.documents.enclosures import rule_out
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,12 @@ class DigestMatcher(Matcher):
         limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
         rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
         if goal == Goal.PAIRS:  # with no keepers to wait for, rows can be searched in threads
-            return find_pairs(*rows, limit, first=int(part.protected.sum()), threads=budget.threads)
-        return DigestGrouping(part.protected, goal, *rows, limit).run(budget.advance)
+            found = find_pairs(
+                *rows, limit, first=int(part.protected.sum()), threads=budget.threads
+            )
+            keys = part.enclosures
+            return found.take(~rule_out(keys[found.document], keys[found.match]))
+        return DigestGrouping(part, goal, *rows, limit).run(budget.advance)
 
 
 _NO_SHINGLES = {"shingle": None, "binary_shingle": None}

@@ -59,7 +59,7 @@ class JaccardGrouping(Grouping):
     def __init__(
         self, part: object, goal: int, cache: SetCache, threshold: float, containment: bool
     ) -> None:
-        super().__init__(part.protected, goal)
+        super().__init__(part.protected, goal, part.enclosures)
         self.cache, self.store, self.found = cache, GrowingStore(), Found()
         self.threshold, self.containment = threshold, containment
         self.offsets, self.buckets = part.offsets, part.buckets
@@ -116,6 +116,8 @@ class JaccardGrouping(Grouping):
         if not from_band and not self.oversized[document] & self.oversized[other]:
             return 0  # they share a rare shingle, but no bucket
         if self.parents and self.cluster_of(document) == self.cluster_of(other):
+            return 0
+        if self.rules_out(document, other):
             return 0
         score: cython.double = self.score(document, other)
         if score < self.threshold:

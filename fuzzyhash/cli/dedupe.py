@@ -52,7 +52,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     multiple=True,
     metavar="PATH",
     type=click.Path(readable=False),
-    help="A reference set: nothing in it is ever a duplicate. May be repeated.",
+    help="A reference set, or an index of one: nothing in it is ever a duplicate. May be repeated.",
 )
 @against_field_option
 @click.option("--containment", is_flag=True, help="Find documents that stand inside larger ones.")

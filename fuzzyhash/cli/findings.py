@@ -60,7 +60,9 @@ def print_summary(findings: Findings) -> None:
     for each in findings.skipped:
         if each.failed:
             complain(f"{each.id}: {each.reason}")
-    if edges.estimated.any():
+    if findings.indexed.any():
+        note("~ marks an estimate: an index holds digests, not the documents")
+    if (edges.estimated & ~findings.indexed).any():
         note("~ marks an estimate from a sample of the shingles of a very large file")
 
     if findings.accepted:

@@ -17,7 +17,8 @@ from fuzzyhash.reports.schema import MatchEntry
 def table_lines(findings: Findings) -> Iterator[str]:
     def quoted(positions: Any) -> list[str]:
         """A record's id says little, so its first words follow it."""
-        return list(map("{}  {}".format, findings.name(positions), findings.openings(positions)))
+        named = zip(findings.name(positions), findings.openings(positions), strict=True)
+        return [f"{id}  {opening}" if opening else str(id) for id, opening in named]
 
     shown = findings.renamed(quoted) if findings.kind == "records" else findings
     return _pair_lines(shown) if findings.paired else _group_lines(shown)
@@ -35,7 +36,8 @@ def _group_lines(findings: Findings) -> Iterator[str]:
     of_duplicate = f"{{:<7}} {{:>6}}  {size}  {{}}{_styled('{}', dim=True)}"
     for number, group in enumerate(findings.groups()):
         role = "ref" if group["reference"] else "keep"
-        keeper = table_line(of_keeper, (role, readable_size(group["size"]), group["keep"]))
+        role, size = ("index", "") if group.get("indexed") else (role, readable_size(group["size"]))
+        keeper = table_line(of_keeper, (role, size, group["keep"]))
         yield "\n" * (number > 0) + keeper
         entries = group["duplicates"]
         listed = fates(group) if findings.kind == "files" else map(Fate, entries)

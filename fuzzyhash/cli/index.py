@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import click
@@ -13,6 +15,7 @@ from fuzzyhash.cli.options import (
     length_option,
     method_option,
     paths_argument,
+    record_options,
     shingle_option,
     size_option,
     threads_option,
@@ -20,7 +23,7 @@ from fuzzyhash.cli.options import (
     walk_options,
 )
 from fuzzyhash.cli.printer import print_csv, print_json, print_table
-from fuzzyhash.cli.skipped import report_skipped
+from fuzzyhash.cli.skipped import MOST_SHOWN, report_skipped
 from fuzzyhash.cli.terminal import (
     DONE,
     FAILED,
@@ -38,10 +41,11 @@ from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import BYTES, WORDS
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Code, Note
+from fuzzyhash.progress import Progress
 from fuzzyhash.reports.schema import note_entry
 from fuzzyhash.search.entries import is_unwritten
 from fuzzyhash.search.file import FORMAT
-from fuzzyhash.search.folders import Added, files_under, require_addable
+from fuzzyhash.search.folders import Added, check_for_data_sets, files_under, require_addable
 from fuzzyhash.search.index import Index
 from fuzzyhash.search.lists import add_listed
 from fuzzyhash.sources.digest_batches import digest_files
@@ -80,6 +84,7 @@ def command() -> None:
 @size_option
 @click.option("--prune", is_flag=True, help="Remove the entries of files that are gone from PATH.")
 @walk_options
+@record_options
 @threads_option
 def add(
     database: str,
@@ -89,20 +94,27 @@ def add(
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     hidden: bool,
+    field: tuple[str, ...],
+    id_field: str | None,
+    lines: bool,
     threads: int | None,
     **settings: Any,
 ) -> int:
-    """Add files, folders or digest lists, creating DB if need be.
+    """Add files, folders, records or digest lists, creating DB if need be.
 
     Files that have not changed are not read again. A new DB records the method and its options,
     and takes the threshold or distance as the default of its searches.
 
     \b
-    Example:
+    Examples:
       fuzzyhash index add known.db ./samples --method tlsh
+      fuzzyhash index add seen.db posts.jsonl --field text --id-field id
     """
     if not paths and not lists:
         raise click.UsageError("name a file or folder to add, or a digest list with --list")
+    of_records = bool(field or id_field or lines)
+    if prune and of_records:
+        raise click.UsageError("--prune is for whole files; remove records by their ids")
     require_addable(paths)
     listed, skipped = _read_lists(lists)
     if not is_unwritten(database):
@@ -113,20 +125,16 @@ def add(
     elif not paths and not settings["method"]:
         raise InputError(f"{lists[0]} holds no digests to tell the method by: give --method")
     with Index(database, **settings) as index, progress_bar() as progress:
-        result = index.add_files(
-            paths,
-            prune=prune,
-            include=include,
-            exclude=exclude,
-            hidden=hidden,
-            threads=threads,
-            progress=progress,
-        )
+        add_paths = partial(index.add_files, prune=prune)
+        if of_records:
+            add_paths = partial(index.add_records, field=field, id_field=id_field, lines=lines)
+        filters: dict[str, Any] = {"include": include, "exclude": exclude, "hidden": hidden}
+        result = add_paths(paths, **filters, threads=threads, progress=progress)
         if listed:
             add_listed(index, listed, result)
         total = len(index)
     result.skipped += skipped
-    failed = report_skipped(result.skipped)
+    failed = report_skipped(result.warnings + result.skipped, MOST_SHOWN if of_records else None)
     note(f"{_tally(result)}; {database} holds {_entries(total)}")
     return FAILED if failed else DONE
 
@@ -140,6 +148,7 @@ def add(
 @click.option("--top", type=int, metavar="K", help="At most K matches; alone, the K nearest.")
 @length_option
 @walk_options
+@record_options
 @format_option("table", "json", "csv")
 @threads_option
 def query(
@@ -151,11 +160,14 @@ def query(
     max_distance: float | None,
     top: int | None,
     length: bool,
+    field: tuple[str, ...],
+    id_field: str | None,
+    lines: bool,
     output_format: str,
     threads: int | None,
     **filters: Any,
 ) -> int:
-    """Find the entries that match files, digests or standard input (-).
+    """Find the entries that match files, records, digests or standard input (-).
 
     Exits with 0 if anything matched, 1 if nothing did, and 3 if no input had enough content.
 
@@ -168,38 +180,26 @@ def query(
             raise click.UsageError("name a file or folder to search for, or give --digest")
         paths = (STANDARD_INPUT,)
     with Index(database, create=False) as index:
-        sought, skipped = _read_lists(lists)
+        sought, notes = _read_lists(lists)
         sought += [(text, parse(text)) for text in spelled]
-        found = files_under(paths, database, **filters)
-        skipped += found.skipped
-        names = [file.path for file in found.files]
-        digests = digest_files(found.files, index.method, index.options, threads)
+        limit = {"threshold": threshold, "max_distance": max_distance, "top": top, "length": length}
+        queries: list[tuple[Any, list[Match]]] = []
         with progress_bar() as progress:
-            for done, (name, digest) in enumerate(zip(names, digests, strict=True), 1):
-                if isinstance(digest, Note):
-                    skipped.append(digest)
-                else:
-                    sought.append((name, digest))
-                progress("hashing", done, len(names))
-        skipped += [
-            Note(name, "too short or uniform", Code.NO_DIGEST) for name, d in sought if d.degenerate
-        ]
-        sought = [(name, digest) for name, digest in sought if not digest.degenerate]
-        answers = index.query_many(
-            [digest for _, digest in sought],
-            threshold=threshold,
-            max_distance=max_distance,
-            top=top,
-            length=length,
-        )
-    queries = [(name, matches) for (name, _), matches in zip(sought, answers, strict=True)]
+            of_records = field or id_field or lines
+            choice = {"field": field, "id_field": id_field, "lines": lines} if of_records else {}
+            digests_of = _digests_of_records if of_records else _digests_of_files
+            read = digests_of(index, paths, choice | filters, threads, progress, notes)
+            for batch in chain([sought], read):
+                queries += _answered(index, batch, limit, notes)
+    answers = [matches for _, matches in queries]
+    skipped = [each for each in notes if not each.is_warning]
     if output_format == "json":
         answered = [{"id": name, "matches": list(map(_fields, each))} for name, each in queries]
         print_json([{"queries": answered, "skipped": list(map(note_entry, skipped))}])
     else:
         rows = ((name, match.id, match) for name, matches in queries for match in matches)
         _print_rows(("query", "match"), rows, output_format)
-    failed = report_skipped(skipped)
+    failed = report_skipped(notes, MOST_SHOWN if of_records else None)
     note(f"{sum(map(bool, answers)):,} of {counted(len(answers), 'input')} matched")
     if failed:
         return FAILED
@@ -282,6 +282,50 @@ def info(database: str, with_ids: bool, output_format: str) -> None:
     print_table("{:<14}{}", ((name.replace("_", " "), value) for name, value in rows))
 
 
+def _digests_of_files(
+    index: Index,
+    paths: Sequence[str],
+    filters: dict[str, Any],
+    threads: int | None,
+    progress: Progress,
+    notes: list[Note],
+) -> Iterator[list[tuple[Any, Digest]]]:
+    found = files_under(paths, index.path, **filters)
+    notes += found.skipped + check_for_data_sets(paths, found.files, index.reads_text)
+    digests, batch = digest_files(found.files, index.method, index.options, threads), []
+    for done, (file, digest) in enumerate(zip(found.files, digests, strict=True), 1):
+        if isinstance(digest, Note):
+            notes.append(digest)
+        else:
+            batch.append((file.path, digest))
+        progress("hashing", done, len(found.files))
+    yield batch
+
+
+def _digests_of_records(
+    index: Index,
+    paths: Sequence[str],
+    reading: dict[str, Any],
+    threads: int | None,
+    progress: Progress,
+    notes: list[Note],
+) -> Iterator[list[tuple[Any, Digest]]]:
+    from fuzzyhash.search.records import Records  # which loads NumPy
+
+    records = Records(paths, index.path, **reading)
+    yield from records.digests(index.method, index.options, threads, progress)
+    notes += records.notes
+
+
+def _answered(
+    index: Index, sought: list[tuple[Any, Digest]], limit: dict[str, Any], notes: list[Note]
+) -> Iterator[tuple[Any, list[Match]]]:
+    notes += [Note(id, "too short or uniform", Code.NO_DIGEST) for id, d in sought if d.degenerate]
+    sought = [(id, digest) for id, digest in sought if not digest.degenerate]
+    answers = index.query_many([digest for _, digest in sought], **limit)
+    return zip((id for id, _ in sought), answers, strict=True)
+
+
 def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Note]]:
     lists = [read_list(path) for path in paths]
     entries = [entry for each in lists for entry in each.entries]
@@ -299,7 +343,7 @@ def _settings_to_hold(digest: Digest, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tally(result: Added) -> str:
-    counts = {**vars(result), "skipped": len(result.skipped)}
+    counts = {**vars(result), "skipped": len(result.skipped), "warnings": 0}
     return ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
 
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
-from typing import Any, Literal, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_128_hexdigest
 
 from fuzzyhash.duplicates.accepted import Accepted
+from fuzzyhash.duplicates.against import is_one_index, split_paths
 from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.keep import checked_rule, field_of
@@ -25,12 +26,16 @@ from fuzzyhash.sources.corpus import VectorCorpus
 from fuzzyhash.sources.inputs import (
     Documents,
     Inputs,
+    Path,
     Paths,
     Reading,
     Sources,
     Unit,
     documents_in_memory,
 )
+
+if TYPE_CHECKING:
+    from fuzzyhash.search.index import Index
 
 T = TypeVar("T")
 Values = Iterable[Any] | Mapping[Any, Any]
@@ -48,19 +53,24 @@ def dedupe(
     documents: Documents,
     *,
     keep: Literal["longest", "first"] | Values = "longest",
-    against: Documents = (),
+    against: "Documents | Index | Path" = (),
     **options: Unpack[Options],
 ) -> Result:
     """Group near-duplicates around the documents to keep.
 
     `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. Scores
     are the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing
-    in `against` is ever a duplicate. `keep` may be a number or a date for each document, and the
-    greatest is then kept. docs/scale.md describes `memory`, `work_dir` and `executor`.
+    in `against` is ever a duplicate; it may be an `Index` or its path, whose scores are estimates.
+    `keep` may be a number or a date for each document, and the greatest is then kept.
+    docs/scale.md describes `memory`, `work_dir` and `executor`.
     """
     matching, limits = divide_options("dedupe", options, Matching, Limits)
     settings = _settings("records", matching, keep, pairs=False)
-    return _run(_ranked(documents_in_memory(documents, against), keep), settings, limits, as_result)
+    given: Any = against
+    indexes, references = ([given], ()) if is_one_index(given) else ([], given)
+    inputs = _ranked(documents_in_memory(documents, references), keep)
+    with _consulting(indexes, "records", settings) as settings:
+        return _run(inputs, settings, limits, as_result)
 
 
 def pairs(documents: Documents, **options: Unpack[Options]) -> list[Pair]:
@@ -145,6 +155,7 @@ def scan_files(
     )
     if not isinstance(keep, str):
         raise OptionError("for files, keep must be a rule such as 'longest' or 'max:FIELD'")
+    indexes, reading["against"] = split_paths(reading.get("against"))
     sources = Sources(paths, **reading)
     settings = _settings(sources.unit, matching, keep, pairs)
     writers = Writers(sources.unit, pairs, **writing)
@@ -153,7 +164,12 @@ def scan_files(
     settings = replace(settings, clusters=writers.annotate)
     if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, writers.output):
         raise OptionError("--scheduler needs files that the workers can reach, not -")
-    with Resources(_state(settings), sources.identity, **limits) as resources:
+    with (
+        _consulting(indexes, sources.unit, settings) as settings,
+        Resources(_state(settings), sources.identity, **limits) as resources,
+    ):
+        if settings.indexes is not None:
+            settings.indexes.spare(sources, writers.output)
         raw, room = not settings.matcher.reads_text, resources.memory // 8
         inputs = sources.open(
             raw=raw, memory=room, scanner=resources.scanner, value_field=field_of(settings.keep)
@@ -169,6 +185,17 @@ def _settings(unit: Unit, matching: Matching, keep: object, pairs: bool) -> Sett
     return Settings(choose_matcher(unit, matching, pairs), checked_rule(keep, unit), pairs)
 
 
+@contextmanager
+def _consulting(given: list[Any], unit: Unit, settings: Settings) -> Iterator[Settings]:
+    if not given:
+        yield settings
+        return
+    from fuzzyhash.duplicates.indexes import Indexes
+
+    with Indexes(given, unit, settings.matcher) as indexes:
+        yield replace(settings, indexes=indexes)
+
+
 def _ranked(inputs: Inputs, keep: str | Values) -> Inputs:
     if not isinstance(keep, str):
         from fuzzyhash.duplicates.stages.values import given_values
@@ -182,7 +209,8 @@ def _ranked(inputs: Inputs, keep: str | Values) -> Inputs:
 
 
 def _state(settings: Settings) -> dict[str, Any]:
-    return {**settings.describe(), "pairs": settings.pairs, "clusters": settings.clusters}
+    state = {**settings.describe(), "pairs": settings.pairs, "clusters": settings.clusters}
+    return state if settings.indexes is None else state | {"indexes": settings.indexes.state()}
 
 
 def _run(inputs: Inputs, settings: Settings, limits: Limits, collect: Callable[[Findings], T]) -> T:

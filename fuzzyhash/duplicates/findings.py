@@ -66,11 +66,17 @@ class Findings:
             edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))
         return edges.take(np.lexsort((edges.match, edges.document)))
 
+    @property
+    def indexed(self) -> NDArray[np.bool_]:
+        """For each edge, whether it leads to an entry of an index."""
+        return np.minimum(self.edges.document, self.edges.match) < self.inputs.entries
+
     def _find_same(self) -> NDArray[np.bool_]:
         same = np.zeros(len(self.edges.match), bool)
         if self.kind == "files":
             # Files that say the same have equal shingles, but not equal bytes.
             rows = ~self.exact & ((self.edges.similarity == 1) | (not self.matcher.reads_text))
+            rows &= ~self.indexed
             if rows.any():
                 edges = self.edges.take(rows)
                 same[rows] = are_same(self.job, self.inputs.corpus, self.sketches, edges)
@@ -198,13 +204,16 @@ class Findings:
                 | self._differences(own, keeper)
                 for own, _, measures in rows
             ]
-            yield {
+            group: GroupEntry = {
                 "keep": keep,
                 "size": size,
                 "fingerprint": fingerprint,
                 "reference": position < self.references,
                 "duplicates": duplicates,
             }
+            if position < self.inputs.entries:
+                group["indexed"] = True
+            yield group
 
     def pairs(self) -> Iterator[PairEntry]:
         for a, b, measures in self._rows():

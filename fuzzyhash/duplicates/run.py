@@ -1,7 +1,7 @@
 """The stages of a run, in order. Where they run and keep their results is the `Job`'s business."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.findings import Findings
@@ -16,6 +16,9 @@ from fuzzyhash.duplicates.stages.sketches import sketch_corpus
 from fuzzyhash.edges import Edges
 from fuzzyhash.sources.inputs import Inputs
 
+if TYPE_CHECKING:
+    from fuzzyhash.duplicates.indexes import Indexes
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -26,12 +29,16 @@ class Settings:
     pairs: bool
     clusters: bool = False
     clusters_only: bool = False
+    indexes: "Indexes | None" = None
 
     def describe(self) -> dict[str, Any]:
-        return {**self.matcher.describe(), "keep": self.keep}
+        indexes = {} if self.indexes is None else {"indexes": self.indexes.describe()}
+        return {**self.matcher.describe(), "keep": self.keep, **indexes}
 
 
 def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
+    if settings.indexes is not None:
+        inputs = settings.indexes.looked_up(job, inputs, settings.pairs)
     corpus, references, pairs = inputs.corpus, inputs.references, settings.pairs
     matcher = settings.matcher.fitted(job, corpus)
     measures_length = settings.keep == "longest" and not matcher.matches_equals
@@ -48,6 +55,9 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     clusters, edges = None, Edges.joined([])
     if settings.clusters:
         clusters = find_clusters(job, inputs, matcher, plan, copies)
+    if inputs.entries and not pairs:  # what repeats an index is settled, and is nobody's keeper
+        settled = inputs.indexed.document
+        plan, copies, originals[settled] = plan.without(settled), copies.without(settled), False
     if not settings.clusters_only:
         edges = check_parts(job, corpus, matcher, plan, Goal.PAIRS if pairs else Goal.GROUPS)
     turned_down = 0
@@ -57,6 +67,6 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
         upheld = matcher.review(job, corpus, plan.whole, edges, originals)
         turned_down = len(edges.match) - len(upheld.match)
         edges = with_copies_grouped(upheld, copies)
-    edges = edges.take(edges.document >= references)
+    edges = Edges.joined([edges.take(edges.document >= references), inputs.indexed])
     described = settings.describe()
     return Findings(job, inputs, sketches, edges, matcher, pairs, described, turned_down, clusters)

@@ -36,6 +36,7 @@ class GroupEntry(TypedDict):
     size: int
     fingerprint: str
     reference: bool
+    indexed: NotRequired[bool]  # the keeper is an entry of an index, whose content is not known
     former_keeper: NotRequired[Any]  # the scan's choice, if a review made another
     duplicates: list[DuplicateEntry]
 

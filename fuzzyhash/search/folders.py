@@ -17,7 +17,9 @@ from fuzzyhash.progress import Progress
 from fuzzyhash.search.entries import Entries
 from fuzzyhash.search.packer import Packer
 from fuzzyhash.sources.digest_batches import digest_files
+from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.walk import STANDARD_INPUT, File, Walk, walk
+from fuzzyhash.sources.whole_files import check_whole_files, shards_among, taken_whole
 
 Path = str | os.PathLike[str]
 SAVE_EVERY = 10.0  # seconds of reading that an interruption may cost
@@ -30,6 +32,7 @@ class Added:
     unchanged: int = 0
     removed: int = 0
     skipped: list[Note] = field(default_factory=list)
+    warnings: list[Note] = field(default_factory=list)
 
 
 class Change(NamedTuple):
@@ -49,12 +52,26 @@ def require_addable(paths: Iterable[Path]) -> None:
 
 
 def files_under(paths: Iterable[Path], database: Path | None, **filters: Any) -> Walk:
-    """Walk, leaving out the index's own files: closing one of them would drop our locks on it."""
     found = walk(paths, **filters)
-    if database is not None:
-        own = {os.path.realpath(database) + suffix for suffix in ("", "-wal", "-shm")}
-        found.files = [file for file in found.files if os.path.realpath(file.path) not in own]
+    found.files = without_index(found.files, database)
     return found
+
+
+def without_index(files: list[File], database: Path | None) -> list[File]:
+    """Leave out the index's own files: closing one of them would drop our locks on it."""
+    if database is None:
+        return files
+    own = {os.path.realpath(database) + suffix for suffix in ("", "-wal", "-shm")}
+    return [file for file in files if os.path.realpath(file.path) not in own]
+
+
+def check_for_data_sets(paths: Iterable[Path], files: list[File], reads_text: bool) -> list[Note]:
+    """Refuse what `dedupe` refuses, and warn of the rest. Digests of bytes suit any file."""
+    names = [os.fspath(path) for path in paths]
+    if reads_text and (warnings := check_whole_files(names, files)):
+        return warnings
+    is_lone_table = len(files) == 1 and format_named(files[0].path)
+    return list(map(taken_whole, [files[0].path] if is_lone_table else shards_among(files)[:1]))
 
 
 def ids_under(stamps: Mapping[Any, bytes], roots: Iterable[Path]) -> list[Any]:

@@ -76,6 +76,12 @@ class Index:
         return dict(self._setup.packer.options)
 
     @property
+    def reads_text(self) -> bool:
+        """If not, the digest of a file is that of its bytes on disk."""
+        self._open()
+        return self._setup.packer.scheme.reads_text
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The arguments that would make another index like this one."""
         return {"method": self.method, **self._setup.limit, **self.options}
@@ -120,14 +126,58 @@ class Index:
 
         With `prune`, also remove the entries of files under `paths` that are no longer there.
         """
-        from fuzzyhash.search.folders import Update, files_under, require_addable
+        from fuzzyhash.search.folders import (
+            Update,
+            check_for_data_sets,
+            files_under,
+            require_addable,
+        )
 
         threads = thread_count(threads)
         roots = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
         require_addable(roots)
         found = files_under(roots, self.path, include=include, exclude=exclude, hidden=hidden)
         update = Update(self._open(create=True), self._setup.packer)
-        return update.run(found, roots if prune else [], threads, progress)
+        warnings = check_for_data_sets(roots, found.files, self.reads_text)
+        result = update.run(found, roots if prune else [], threads, progress)
+        result.warnings += warnings
+        return result
+
+    def add_records(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        *,
+        field: str | Sequence[str] | None = None,
+        id_field: str | None = None,
+        lines: bool = False,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        hidden: bool = False,
+        threads: int | None = None,
+        progress: Progress = no_progress,
+    ) -> "Added":
+        """Add each record of some data sets, by its `field`, or with `lines` each line.
+
+        Nothing is replaced: an id that stands for other content gets a mark of the new digest.
+        """
+        from fuzzyhash.search.folders import Added, require_addable
+        from fuzzyhash.search.lists import add_listed
+        from fuzzyhash.search.records import Records
+
+        threads = thread_count(threads)
+        roots = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+        require_addable(roots)
+        choice = {"field": field, "id_field": id_field, "lines": lines}
+        records = Records(
+            roots, self.path, **choice, include=include, exclude=exclude, hidden=hidden
+        )
+        self._open(create=True)
+        result = Added()
+        for batch in records.digests(self.method, self.options, threads, progress):
+            add_listed(self, batch, result)
+        for note in records.notes:
+            (result.warnings if note.is_warning else result.skipped).append(note)
+        return result
 
     def remove(self, id: Any) -> bool:
         """Return whether there was such an entry."""

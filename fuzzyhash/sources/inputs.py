@@ -1,11 +1,8 @@
 """The documents of a run, with its reference set: from paths, or from what a caller holds."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
 
@@ -13,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
-from fuzzyhash.errors import InputError, InputTypeError, OptionError, byte_size
+from fuzzyhash.edges import Edges
+from fuzzyhash.errors import InputTypeError, OptionError, byte_size
 from fuzzyhash.features.shingle import BINARY_TYPES, refusal
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.columns import arrow_column, is_missing
@@ -26,9 +24,9 @@ from fuzzyhash.sources.corpus import (
     MemoryCorpus,
     VectorCorpus,
 )
-from fuzzyhash.sources.records import format_named
-from fuzzyhash.sources.records.fields import Selection, listed
+from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk, glob_matcher
+from fuzzyhash.sources.whole_files import check_whole_files
 
 if TYPE_CHECKING:
     from fuzzyhash.sources.records.corpus import RecordCorpus
@@ -39,7 +37,6 @@ Paths = Path | Iterable[Path]
 Documents = Iterable[str | bytes | None] | Mapping[Any, str | bytes | None]
 Unit = Literal["files", "records", "vectors"]  # what a document is
 
-_MAY_BE_SHARD = re.compile(r"json|\.p(?:arquet|q)", re.IGNORECASE).search  # quick, for large trees
 _READ_AT_ONCE = 1024
 
 
@@ -55,6 +52,8 @@ class Inputs:
     prefer: Sequence[str] = ()  # globs of the files to keep, the most wanted first
     # To choose among the new documents by: an array, or a corpus whose contents are those values.
     values: NDArray[np.float64] | Corpus | None = None
+    entries: int = 0  # so many of the first references are entries of an index, without content
+    indexed: Edges = field(default_factory=lambda: Edges.joined([]))  # the matches with those
 
     def __post_init__(self) -> None:
         self.corpus, self.references = self.new, 0  # references take the first positions
@@ -73,7 +72,7 @@ class Inputs:
 class Reading(TypedDict, total=False):
     """Which files are read, and what in them is a document. docs/inputs.md describes each."""
 
-    against: Paths
+    against: Any  # paths; for `dedupe_files`, also of indexes, and `Index` objects
     include: str | Sequence[str]
     exclude: str | Sequence[str]
     hidden: bool
@@ -173,7 +172,8 @@ class Sources:
                 f"keeping by the field {value_field!r} needs records, chosen by --field"
             )
         if self.unit == "files":
-            notes += self._check_for_data_sets(files) + self._idle_preferences(files)
+            notes += check_whole_files(self.paths, self.files, self.against, self.reference_files)
+            notes += self._idle_preferences(files)
         new = corpus_of(self.files)
         references = corpus_of(self.reference_files) if self.reference_files else None
         modified = np.array([file.modified_ns for file in files], np.int64)
@@ -183,23 +183,6 @@ class Sources:
         return Inputs(
             self.unit, new, references, notes, links, modified, ids_are_read, self.prefer, values
         )
-
-    def _check_for_data_sets(self, files: list[File]) -> list[Note]:
-        """Refuse a lone data set or a folder of shards. Other tables may be meant as files."""
-        tables = list(takewhile(format_named, (file.path for file in files)))
-        if len(tables) == len(files) == 1 and not any(map(os.path.isdir, self.against)):
-            raise OptionError(_ask_for_field(tables[0]))
-        if all(map(os.path.isdir, self.paths)):
-            named = (file.path for file in self.files if _MAY_BE_SHARD(file.path))
-            shards = [path for path in named if format_named(path) in ("JSONL", "Parquet")]
-            if 2 * len(shards) > len(self.files):
-                raise OptionError(
-                    f"{_ask_for_field(shards[0])}. To compare whole shards, name them as files"
-                )
-        if len(tables) == len(files) > 1:
-            reason = "data sets are compared as whole files; to compare records, add --field NAME"
-            return [Note(self.paths[0], reason, Code.CHECK_OPTIONS)]
-        return []
 
     def _idle_preferences(self, files: list[File]) -> list[Note]:
         return [
@@ -239,16 +222,6 @@ def _state(file: File) -> object:
     if file.path == STANDARD_INPUT:
         return os.urandom(16)  # a pipe is never the same twice
     return os.path.abspath(file.path), *file[1:]
-
-
-def _ask_for_field(path: str) -> str:
-    from fuzzyhash.sources.records.formats import field_names
-
-    request = f"{path} is a data set: say what to compare with --field NAME"
-    with suppress(InputError):
-        if names := field_names(path):
-            return f"{request}. Its fields are {listed(names)}"
-    return f"{request}, or with --lines"
 
 
 def _vectors_in(files: list[File], numbered: bool) -> Corpus:

@@ -31,6 +31,27 @@ class Format(NamedTuple):
     page_size: int = 4096  # of a new file
 
 
+def is_ours(path: str) -> bool:
+    """Whether `path` is a SQLite file of fuzzyhash, of whatever kind."""
+    try:
+        return os.path.isfile(path) and _application_id(os.path.realpath(path)) == APPLICATION_ID
+    except sqlite3.Error:
+        return False
+
+
+def _application_id(path: str) -> int:
+    # An ordinary connection would replay a stranger's journal, and closing a plain file
+    # object would drop every lock that this process holds on the file.
+    with closing(_connect(path, "mode=ro&immutable=1")) as peek:
+        peek.execute("PRAGMA writable_schema = ON")  # bear with a file that is just growing
+        return int(peek.execute("PRAGMA application_id").fetchone()[0])
+
+
+def _connect(path: str, access: str) -> sqlite3.Connection:
+    uri = f"file:{''.join(f'%{byte:02x}' for byte in os.fsencode(path))}?{access}"
+    return sqlite3.connect(uri, uri=True, timeout=1, isolation_level=None, check_same_thread=False)
+
+
 class Database:
     """Run statements on `connection` inside `reading()` or `writing()`, from any thread."""
 
@@ -165,13 +186,6 @@ class Database:
     def _foreign(self) -> StorageError:
         return StorageError(f"{self.path} is not a fuzzyhash {self.format.name}")
 
-    def _connect(self, access: str) -> sqlite3.Connection:
-        name = os.fsencode(self._real_path)
-        uri = f"file:{''.join(f'%{byte:02x}' for byte in name)}?{access}"
-        return sqlite3.connect(
-            uri, uri=True, timeout=1, isolation_level=None, check_same_thread=False
-        )
-
     def _refuse_foreign(self, may_be_new: bool) -> None:
         try:
             status = os.stat(self.path)
@@ -187,12 +201,8 @@ class Database:
             raise self._foreign()
         if status.st_size == 0 and may_be_new:
             return
-        # An ordinary connection would replay a stranger's journal, and closing a plain file
-        # object would drop every lock that this process holds on the file.
-        with closing(self._connect("mode=ro&immutable=1")) as peek:
-            peek.execute("PRAGMA writable_schema = ON")  # bear with a file that is just growing
-            if peek.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise self._foreign()
+        if _application_id(self._real_path) != APPLICATION_ID:
+            raise self._foreign()
 
     def _open(self, may_be_new: bool) -> None:
         """A reader who may not write cannot start a log, but can follow one that is there.
@@ -209,7 +219,7 @@ class Database:
             access = "mode=ro"
         else:
             access, unlocked = "mode=ro&immutable=1", self._state()
-        self.connection: sqlite3.Connection = self._connect(access)
+        self.connection: sqlite3.Connection = _connect(self._real_path, access)
         self._read_only, self._unlocked = access.startswith("mode=ro"), unlocked
 
     def _state(self) -> object:

@@ -23,7 +23,7 @@ def find_clusters(
     edges = check_parts(job, inputs.corpus, matcher, replace(plan, whole=whole), Goal.CLUSTERS)
     total, references = len(inputs.corpus.sizes), inputs.references
     components = np.arange(total, dtype=np.uint32)
-    for ends in (edges.document, edges.match), copies:
+    for ends in (edges.document, edges.match), copies, inputs.indexed[:2]:
         pairs = np.column_stack(ends).ravel()
         join_components(components, np.arange(0, len(pairs) + 1, 2, dtype=np.int64), pairs)
     _, firsts, numbers = np.unique(components[references:], return_index=True, return_inverse=True)

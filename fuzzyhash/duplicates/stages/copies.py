@@ -18,6 +18,10 @@ class Copies(NamedTuple):
     copy: NDArray[np.uint32]
     original: NDArray[np.uint32]
 
+    def without(self, positions: NDArray[Any]) -> "Copies":
+        stays = ~np.isin([self.copy, self.original], positions).any(axis=0)
+        return Copies(self.copy[stays], self.original[stays])
+
 
 def find_copies(
     job: Job, sketches: Sketches, order: KeepOrder, usable: NDArray[np.bool_], apart: int

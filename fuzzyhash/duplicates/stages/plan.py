@@ -27,6 +27,16 @@ class Plan:
     whole: Part
     runs: list[range]  # of its rows
 
+    def without(self, positions: NDArray[Any]) -> "Plan":
+        stays, counts = ~np.isin(self.whole.positions, positions), np.diff(self.whole.offsets)
+        whole = self.whole.take(stays)._replace(
+            offsets=np.append(0, np.cumsum(counts[stays])),
+            buckets=self.whole.buckets[np.repeat(stays, counts)],
+        )
+        before = np.append(0, np.cumsum(stays))
+        runs = (range(before[run.start], before[run.stop]) for run in self.runs)
+        return Plan(whole, list(filter(None, runs)))
+
     def parts(self) -> Iterator[Part]:
         for run in self.runs:
             bounds = self.whole.offsets[run.start : run.stop + 1]

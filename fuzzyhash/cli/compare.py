@@ -13,6 +13,7 @@ from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import METHODS, parse, scheme_for
 from fuzzyhash.digests.stream import digest_content
+from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
 from fuzzyhash.sources.digest import digest_file
 from fuzzyhash.sources.documents import enclosures
@@ -203,7 +204,8 @@ def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:
         if isinstance(source, Digest):
             digest = source
         elif document and scheme_for(method, str, options).reads_text:
-            digest = digest_content(document.content, method, options)
+            as_in_dedupe = {"shingle": str(Shingling().of(document.content))}
+            digest = digest_content(document.content, method, options or as_in_dedupe)
         else:
             digest = digest_file(source, method, **options)
     except NoDigestError as error:

@@ -16,6 +16,7 @@ from fuzzyhash.cli.options import (
 )
 from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, counted, note, progress_bar
 from fuzzyhash.duplicates.keep import KEEP_RULES
+from fuzzyhash.features.shingle import SPELLINGS
 from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 
 
@@ -32,7 +33,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 @click.option(
     "--shingle",
     metavar="UNIT:N",
-    help="What is compared: words:N, chars:N or bytes:N.  [default: words:3, bytes:8 for binary]",
+    help=f"What is compared: {SPELLINGS}.  [default: text:3, bytes:8 for binary]",
 )
 @click.option(
     "--keep",

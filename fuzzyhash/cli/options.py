@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.features.shingle import SPELLINGS
 
 Decorator = Callable[[Any], Any]
 
@@ -15,9 +16,7 @@ paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 threads_option = click.option(
     "--threads", type=int, metavar="N", help="Threads to use.  [default: every usable core]"
 )
-shingle_option = click.option(
-    "--shingle", metavar="S", help="MinHash and SimHash: words:N, chars:N or bytes:N."
-)
+shingle_option = click.option("--shingle", metavar="S", help=f"MinHash and SimHash: {SPELLINGS}.")
 size_option = click.option(
     "--size", type=int, metavar="N", help="MinHash's slots or SimHash's bits."
 )

@@ -7,12 +7,15 @@ A character that Unicode 14.0 lacks folds to itself, joins nothing and is no par
 import unicodedata
 from bisect import bisect
 from functools import cache
-from itertools import chain
+from itertools import chain, filterfalse
 
-from fuzzyhash.features.unicode14 import is_assigned, on_assigned
+from fuzzyhash.features.unicode14 import is_assigned, on_assigned, without_ignorables
 
 MOST_BYTES = 6  # of output for one character
 GAP = b"\0"
+# In `text:N`, bytes that UTF-8 lacks stand around a character that is a token by itself.
+EDGE = b"\xff"
+CURRENCY_EDGE = b"\xfe"
 
 _UNSPACED_SCRIPTS = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -29,6 +32,20 @@ _UNSPACED_SCRIPTS = (
     (0x20000, 0x3FFFF),  # Han
 )
 _UNSPACED_EDGES = [edge for first, last in _UNSPACED_SCRIPTS for edge in (first, last + 1)]
+_EMOJI = range(0x1F000, 0x1FB00)  # with the room that Unicode keeps for new ones
+_DECORATIONS = (
+    range(0x2190, 0x2200),  # arrows
+    range(0x239B, 0x23BE),  # pieces of brackets and lines
+    range(0x2500, 0x2600),  # box drawing, blocks and the shapes that serve as bullets
+    range(0x2798, 0x27B0),  # arrows
+    range(0xFFFC, 0xFFFE),  # stand-ins for what could not be read
+)
+# What the rules for signs take for a minus, a quote or the end of a line.
+_AS_ASCII = {
+    **dict.fromkeys("\u2010\u2012\u2013\u2212", b"-"),
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", b'"'),
+    **dict.fromkeys("\x85\u2028\u2029", b"\n"),
+}
 # All that has composites with marks, which leaves out most of Han and Hangul.
 _MAY_COMPOSE = (range(0x3400), range(0xF900, 0x1E000))
 
@@ -48,29 +65,41 @@ def stays_apart(before: str, character: str) -> bool:
     """Whether a character whose neighbours may matter is left as it is after this one."""
     return (
         is_assigned(before)
+        and bool(without_ignorables(before))  # or it may join the character before that
         and not unicodedata.combining(before)
         and _fold_assigned(before + character) == _fold_assigned(before) + character
     )
 
 
-def describe(character: str) -> tuple[bytes, bytes, int, bool]:
-    """Return what `character` folds to among characters and among words, its combining class, and
-    whether its neighbours matter.
+def describe(character: str) -> tuple[list[bytes], int, bool]:
+    """Return what `character` folds to in each `folding.Form`, its combining class, and whether its
+    neighbours matter.
 
     The output is UTF-8, with a zero byte for whatever separates tokens.
     """
     if not is_assigned(character):
-        return character.encode(), GAP, 0, False
-    folded = _fold_assigned(character)
-    plain, in_word = b"".join(map(_spell, folded)), b"".join(map(_spell_in_word, folded))
-    needs_context = (
-        max(len(plain), len(in_word)) > MOST_BYTES
-        or _joins_previous(unicodedata.normalize("NFKD", character)[0])
-        or (folded != character and any(map(unicodedata.combining, folded)))
-    )
+        plain = character.encode()
+        in_text = EDGE + plain + EDGE if ord(character) in _EMOJI else GAP
+        outputs, order, needs_context = [plain, GAP, plain, in_text, GAP], 0, False
+    else:
+        folded = _fold_assigned(character)
+        outputs = [b"".join(map(spell, folded)) for spell in _SPELLERS]
+        order = unicodedata.combining(character)
+        needs_context = (
+            max(map(len, outputs)) > MOST_BYTES
+            or _joins_previous(unicodedata.normalize("NFKD", character)[0])
+            or (folded != character and any(map(unicodedata.combining, folded)))
+        )
     if needs_context:  # the kernel folds the passage as a whole, then reads what is left as it is
-        plain, in_word = _spell(character), _spell_in_word(character)
-    return plain, in_word, unicodedata.combining(character), needs_context
+        outputs = [spell(character) for spell in _SPELLERS]
+    if not without_ignorables(character):
+        outputs[2:] = b"", b"", b""
+    return outputs, order, needs_context
+
+
+def continues_word(character: str) -> bool:
+    (_, in_word, *_), _, _ = describe(character)
+    return GAP not in in_word
 
 
 def _spell(character: str) -> bytes:
@@ -87,6 +116,43 @@ def _spell_in_word(character: str) -> bytes:
     if bisect(_UNSPACED_EDGES, code) % 2:
         return GAP + character.encode() + GAP
     return character.encode()
+
+
+def _spell_in_text(character: str) -> bytes:
+    """Words and symbols, among the ASCII punctuation that `signs` goes on to judge."""
+    if character.isascii():
+        return character.encode()
+    if character in _AS_ASCII:
+        return _AS_ASCII[character]
+    category, code = unicodedata.category(character), ord(character)
+    if category == "Nd":
+        return b"%d" % unicodedata.decimal(character)
+    if category == "Sc":
+        return CURRENCY_EDGE + character.encode() + CURRENCY_EDGE
+    if code in _EMOJI or (
+        category in ("Sm", "So") and not any(code in block for block in _DECORATIONS)
+    ):
+        return EDGE + character.encode() + EDGE
+    if category[0] in "LMN":
+        return _spell_in_word(character).replace(GAP, EDGE)
+    return b" " if character.isspace() else GAP
+
+
+def _spell_bare(character: str) -> bytes:
+    """A letter or digit without its accents."""
+    if unicodedata.category(character)[0] not in "LMN":
+        return GAP
+    # A stroke or a hook, as in ø and ł, has no decomposition.
+    match unicodedata.name(character, "").split():
+        case ["LATIN", "SMALL", "LETTER", letter, "WITH", *_] if len(letter) == 1:
+            return letter.lower().encode()
+        case ["LATIN", "SMALL", "LETTER", "DOTLESS", letter]:
+            return letter.lower().encode()
+    parts = filterfalse(unicodedata.combining, unicodedata.normalize("NFD", character))
+    return unicodedata.normalize("NFC", "".join(parts)).encode() or GAP
+
+
+_SPELLERS = (_spell, _spell_in_word, _spell, _spell_in_text, _spell_bare)
 
 
 def _joins_previous(character: str) -> bool:

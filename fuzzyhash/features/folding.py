@@ -15,13 +15,15 @@ from cython.cimports.libc.stdint import uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
 from fuzzyhash.features import characters
+from fuzzyhash.features.unicode14 import without_ignorables
 
 CodeUnit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 
-# One table for character shingles and one for words. An entry is 0 until it is first needed, then
-# six bytes of output, the combining class, and the output's length under the NEEDS_CONTEXT bit.
-_for_characters = cython.declare(uint64_t[0x110000])
-_for_words = cython.declare(uint64_t[0x110000])
+# A table of every code point for each of the five forms. An entry is 0 until it is first needed,
+# then six bytes of output, the combining class, and the output's length under NEEDS_CONTEXT.
+_tables = cython.declare(uint64_t[0x550000])
+# The class of a dropped character: a mark that follows it seems out of order, and gets its context.
+DROPPED = cython.declare(uint8_t, 255)
 NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
 
 # Pairs of characters that stay apart, by their hash. A pair whose slot is taken goes the slow way.
@@ -38,6 +40,14 @@ def _slot_of(pair: uint64_t) -> cython.pointer[uint64_t]:
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _table(form: cython.Py_ssize_t) -> cython.pointer[uint64_t]:
+    return _tables + form * 0x110000
+
+
+@cython.cfunc
 def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_t:
     entry: uint64_t = order << ORDER_SHIFT | cython.cast(uint64_t, len(output)) << LENGTH_SHIFT
     memcpy(cython.address(entry), cython.cast(cython.p_char, output), len(output))
@@ -47,11 +57,12 @@ def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_
 @cython.cfunc
 def _learn(code: uint32_t) -> cython.bint:
     """Say whether the character was new."""
-    if _for_words[code]:
+    if _table(FOR_LETTERS)[code]:  # the last to be filled
         return False
-    plain, in_word, order, needs_context = characters.describe(chr(code))
-    _for_characters[code] = _pack(plain, order, needs_context)
-    _for_words[code] = _pack(in_word, order, needs_context)
+    outputs, order, needs_context = characters.describe(chr(code))
+    form: cython.Py_ssize_t
+    for form, output in enumerate(outputs):
+        _table(form)[code] = _pack(output, order if output else DROPPED, needs_context)
     return True
 
 
@@ -59,7 +70,7 @@ def _learn(code: uint32_t) -> cython.bint:
 def _learn_pair(before: uint64_t, code: uint32_t) -> cython.bint:
     """Say whether the pair is now known to stay apart, and was not before."""
     pair: uint64_t = before << 32 | code
-    if not _for_words[code] & NEEDS_CONTEXT or _slot_of(pair)[0]:
+    if not _table(FOR_WORDS)[code] & NEEDS_CONTEXT or _slot_of(pair)[0]:
         return False
     apart: cython.bint = characters.stays_apart(chr(before), chr(code))
     _slot_of(pair)[0] = pair if apart else pair | JOINED
@@ -83,10 +94,14 @@ def learn_block(
 
 @cython.cfunc
 def fold_in_context(
-    text: cython.pointer[cython.const[Content]], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
+    text: cython.pointer[cython.const[Content]],
+    start: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+    form: Form,
 ) -> str:
     """Fold a block as a whole, and make the table ready for the result."""
-    folded: str = characters.fold(cython.cast(str, text.owner)[start:stop])
+    block: str = cython.cast(str, text.owner)[start:stop]
+    folded: str = characters.fold(block if form <= FOR_WORDS else without_ignorables(block))
     for character in folded:
         _learn(ord(character))
     return folded
@@ -101,19 +116,25 @@ def _safe_cut(
     """The nearest place at or before `wanted` where a cut does not change how the text folds."""
     place: cython.Py_ssize_t
     code: uint32_t
+    last_resort: cython.Py_ssize_t = -1
     # Real text has no longer run of marks (UAX #15 allows 30), and the bound keeps time linear.
     for place in range(wanted, max(wanted - 64, -1), -1):
         code = 0
         memcpy(cython.address(code), text.data + place * text.stride, text.stride)
         if code < 128:
             return place
-        if not _for_words[code]:
+        if not _table(FOR_LETTERS)[code]:
             with cython.gil:
                 _learn(code)
-        description: uint64_t = _for_words[code]
-        if not description & NEEDS_CONTEXT and not (description >> ORDER_SHIFT) & 255:
+        description: uint64_t = _table(FOR_LETTERS)[code]
+        order: uint8_t = cython.cast(uint8_t, description >> ORDER_SHIFT)
+        if not description & NEEDS_CONTEXT and not order:
             return place
-    return wanted if wanted >= 64 else 0
+        if order == DROPPED:  # safe for the forms that keep it
+            last_resort = max(last_resort, place)
+    if wanted < 64:
+        return 0
+    return wanted if last_resort < 0 else last_resort
 
 
 @cython.cfunc
@@ -138,14 +159,14 @@ def settled_length(text: str) -> int:
 def _fold_ascii(
     codes: cython.pointer[cython.const[CodeUnit]],
     count: cython.Py_ssize_t,
-    words: cython.bint,
+    form: Form,
     out: cython.p_uchar,
 ) -> cython.bint:
     """Fold as if all were ASCII, and say whether it was. The compiler vectorises these loops."""
     i: cython.Py_ssize_t
     code: uint8_t
     seen: CodeUnit = 0
-    if words:
+    if form in (FOR_WORDS, FOR_LETTERS):
         for i in range(count):
             seen |= codes[i]
             code = cython.cast(uint8_t, codes[i])
@@ -153,6 +174,12 @@ def _fold_ascii(
             letter: uint8_t = -(cython.cast(uint8_t, lower - 97) < 26)
             digit: uint8_t = -(cython.cast(uint8_t, code - 48) < 10)
             out[i] = (lower & letter) | (code & digit)
+    elif form == FOR_TEXT:
+        for i in range(count):
+            seen |= codes[i]
+            code = cython.cast(uint8_t, codes[i])
+            capital: uint8_t = -(cython.cast(uint8_t, code - 65) < 26)
+            out[i] = code | (capital & 32)
     else:
         for i in range(count):
             seen |= codes[i]
@@ -189,15 +216,13 @@ def _all_stay_apart(
 def _fold(
     codes: cython.pointer[cython.const[CodeUnit]],
     count: cython.Py_ssize_t,
-    words: cython.bint,
+    form: Form,
     folded: cython.bint,
     out: cython.p_uchar,
 ) -> cython.Py_ssize_t:
-    if codes[0] < 128 and _fold_ascii(codes, count, words, out):
+    if codes[0] < 128 and _fold_ascii(codes, count, form, out):
         return count
-    table: cython.pointer[uint64_t] = _for_characters
-    if words:
-        table = _for_words
+    table: cython.pointer[uint64_t] = _table(form)
     start: cython.Py_ssize_t = 0
     length: cython.Py_ssize_t = 0
     previous_order: uint8_t = 0
@@ -207,7 +232,7 @@ def _fold(
     i: cython.Py_ssize_t
     while start < count:
         run: cython.Py_ssize_t = min(count - start, 64)
-        if codes[start] < 128 and _fold_ascii(codes + start, run, words, out + length):
+        if codes[start] < 128 and _fold_ascii(codes + start, run, form, out + length):
             length += run
             previous_order = 0
         else:
@@ -236,7 +261,7 @@ def fold_block(
     text: cython.pointer[cython.const[Content]],
     start: cython.Py_ssize_t,
     stop: cython.Py_ssize_t,
-    words: cython.bint,
+    form: Form,
     folded: cython.bint,
     out: cython.p_uchar,
 ) -> cython.Py_ssize_t:
@@ -247,9 +272,9 @@ def fold_block(
     count: cython.Py_ssize_t = stop - start
     if text.stride == 1:
         narrow = cython.cast(cython.pointer[uint8_t], text.data)
-        return _fold[uint8_t](narrow + start, count, words, folded, out)
+        return _fold[uint8_t](narrow + start, count, form, folded, out)
     if text.stride == 2:
         wide = cython.cast(cython.pointer[uint16_t], text.data)
-        return _fold[uint16_t](wide + start, count, words, folded, out)
+        return _fold[uint16_t](wide + start, count, form, folded, out)
     widest = cython.cast(cython.pointer[uint32_t], text.data)
-    return _fold[uint32_t](widest + start, count, words, folded, out)
+    return _fold[uint32_t](widest + start, count, form, folded, out)

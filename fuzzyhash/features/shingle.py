@@ -11,7 +11,9 @@ from fuzzyhash.errors import InputTypeError, OptionError
 from fuzzyhash.features.folding import settled_length
 from fuzzyhash.features.tokens import hash_tokens
 
-UNITS = ("words", "chars", "bytes", "tokens")
+# A unit's place here goes into its hashes, so a new one comes last.
+UNITS = ("words", "chars", "bytes", "tokens", "text", "letters")
+SPELLINGS = "text:N, words:N, chars:N, letters:N or bytes:N"
 MAX_WIDTH = 32
 BINARY_TYPES = (bytes, bytearray, memoryview)
 
@@ -46,10 +48,11 @@ class Shingle(NamedTuple):
         if spelling == "tokens":
             return TOKENS
         unit, _, width = str(spelling).lower().partition(":")
-        if unit in UNITS[:3] and width.isdecimal() and 1 <= int(width[:9]) <= MAX_WIDTH:
+        known = unit in UNITS and unit != "tokens"
+        if known and width.isdecimal() and 1 <= int(width[:9]) <= MAX_WIDTH:
             return cls(unit, int(width))
         raise OptionError(
-            f"shingle must be words:N, chars:N or bytes:N with N from 1 to {MAX_WIDTH}, "
+            f"shingle must be {SPELLINGS} with N from 1 to {MAX_WIDTH}, "
             f"such as words:3, not {spelling!r}"
         )
 
@@ -64,7 +67,7 @@ class Shingle(NamedTuple):
 
     @property
     def reads_text(self) -> bool:
-        return self.unit in ("words", "chars")
+        return self.unit not in ("bytes", "tokens")
 
     def conform(self, item: Any) -> str | bytes:
         """Return `item` as the shingler takes it: text, bytes, or packed token hashes."""
@@ -89,6 +92,7 @@ class Shingle(NamedTuple):
         yield self.conform(text.rest()), True
 
 
+TEXT = Shingle("text", 3)
 WORDS = Shingle("words", 3)
 BYTES = Shingle("bytes", 8)
 TOKENS = Shingle("tokens", 1)

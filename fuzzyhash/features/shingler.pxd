@@ -1,15 +1,16 @@
 from libc.stdint cimport uint64_t
 
 from fuzzyhash.features.content cimport Content
+from fuzzyhash.features.signs cimport Held
 
 cdef enum Unit:  # in the order of `shingle.UNITS`
-    WORDS, CHARS, BYTES, TOKENS
+    WORDS, CHARS, BYTES, TOKENS, TEXT, LETTERS
 
 cdef enum:
     WIDEST = 2048  # tokens in a shingle
     BATCH = 2048  # hashes gathered before the sink is called
-    MOST_IN_BATCH = BATCH + 6 * 1024 + 8  # one more block may land on a nearly full batch
-    SCRATCH_BYTES = 6 * 1024 + 128
+    MOST_IN_BATCH = BATCH + 6 * 1024 + 16  # one more block may land on a nearly full batch
+    SCRATCH_BYTES = 6 * 1024 + 160
 
 # Takes a batch of shingle hashes, in order and with repeats. It may overwrite them, and use the
 # three places that follow.
@@ -31,6 +32,7 @@ cdef struct Shingler:
     uint64_t word_hash  # of the part of an unfinished word that `word_tail` no longer holds
     Py_ssize_t word_tail_length
     unsigned char word_tail[16]
+    Held held  # what waits for the signs after it
     uint64_t recent[WIDEST]  # the roll's last `width` values
 
 cdef struct HashBuffer:
@@ -39,7 +41,8 @@ cdef struct HashBuffer:
     Py_ssize_t count
     uint64_t hashes[MOST_IN_BATCH]
     uint64_t rolls[WIDEST + MOST_IN_BATCH]
-    unsigned char folded[SCRATCH_BYTES]
+    unsigned char folded[3 * SCRATCH_BYTES]  # a sign gains a gap on each side
+    unsigned char punctuated[SCRATCH_BYTES]
     unsigned short starts[SCRATCH_BYTES]
 
 cdef void start_shingles(Shingler *shingler, Unit unit, Py_ssize_t width, uint64_t seed) noexcept nogil

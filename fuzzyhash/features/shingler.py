@@ -1,8 +1,8 @@
 """Turn a stream of text or bytes into 64-bit shingle hashes, in O(n) and constant memory.
 
-Each token (a word, a character or a byte) extends one polynomial hash of the stream, the roll. The
-hash of a shingle is the difference of two rolls `width` tokens apart, so its cost does not depend
-on the width and no string is built. How the stream is cut into pieces does not matter.
+Each token (a word, sign, character or byte) extends one polynomial hash of the stream, the roll.
+The hash of a shingle is the difference of two rolls `width` tokens apart, so its cost does not
+depend on the width and no string is built. How the stream is cut does not matter.
 """
 
 # build: also x86-64-v3
@@ -19,11 +19,13 @@ from cython.cimports.fuzzyhash.bits import (
 )
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.folding import (
+    Form,
     block_end,
     fold_block,
     fold_in_context,
     learn_block,
 )
+from cython.cimports.fuzzyhash.features.signs import keep_signs, start_signs
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
@@ -65,6 +67,7 @@ def start_shingles(
     shingler.roll = shingler.spelling = Roll(0, 0, False)
     shingler.word_hash = 0
     shingler.word_tail_length = 0
+    start_signs(cython.address(shingler.held))
     shingler.power = 1
     i: cython.Py_ssize_t
     for i in range(width):
@@ -111,6 +114,9 @@ def _roll_words(
 ) -> cython.Py_ssize_t:
     """Roll the words of the folded block, which lies at offset 16. Unless the block is `closed`,
     a word that touches its end waits for the next block."""
+    if shingler.unit == TEXT:
+        held = cython.address(shingler.held)
+        length = keep_signs(held, buffer.punctuated + 16, length, closed, buffer.folded + 16)
     folded: cython.p_uchar = buffer.folded + 16 - shingler.word_tail_length
     memcpy(folded, shingler.word_tail, shingler.word_tail_length)
     length += shingler.word_tail_length
@@ -155,8 +161,9 @@ def _roll_characters(
     folded: cython.p_uchar,
     length: cython.Py_ssize_t,
     rolls: cython.pointer[uint64_t],
+    spaced: cython.bint,
 ) -> cython.Py_ssize_t:
-    """Roll each character. A run of gaps counts as one space, and as none at either end."""
+    """Roll each character. If `spaced`, a run of gaps counts as one space, except at the ends."""
     value: uint64_t = roll.value
     after_gap: cython.bint = roll.after_gap
     count: cython.Py_ssize_t = 0
@@ -169,7 +176,7 @@ def _roll_characters(
             token = load64(folded + i) & _LOW_MASKS[size]
         i += size
         if not token:
-            after_gap = roll.tokens + count > 0
+            after_gap = spaced and roll.tokens + count > 0
             continue
         if after_gap:
             value = rolls[count] = _extend(value, 32)
@@ -226,6 +233,18 @@ def _fetch_ahead(
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _form_of(unit: Unit) -> Form:
+    if unit == TEXT:
+        return Form.FOR_TEXT
+    if unit == LETTERS:
+        return Form.FOR_LETTERS
+    return Form.FOR_WORDS if unit == WORDS else Form.FOR_CHARS
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def _feed_text(
@@ -235,28 +254,32 @@ def _feed_text(
     folded: cython.bint,
     last: cython.bint,
 ) -> cython.int:
-    words: cython.bint = shingler.unit == WORDS
+    form: Form = _form_of(shingler.unit)
+    spelt: Form = Form.FOR_SHORT_TEXT if form == Form.FOR_TEXT else Form.FOR_CHARS
     out: cython.p_uchar = buffer.folded + 16
+    if form == Form.FOR_TEXT:
+        out = buffer.punctuated + 16
     rolls: cython.pointer[uint64_t] = buffer.rolls + shingler.width
     start: cython.Py_ssize_t = 0
     while start < text.length:
         _flush(buffer, BATCH)
         stop: cython.Py_ssize_t = block_end(text, start)
         closed: cython.bint = last and stop == text.length
-        length: cython.Py_ssize_t = fold_block(text, start, stop, words, folded, out)
+        length: cython.Py_ssize_t = fold_block(text, start, stop, form, folded, out)
         _fetch_ahead(text, stop)
         if length < 0:
             with cython.gil:
                 if learn_block(text, start, stop):
                     continue
-                _feed_in_context(shingler, buffer, fold_in_context(text, start, stop), closed)
-        elif words:
+                _feed_in_context(shingler, buffer, fold_in_context(text, start, stop, form), closed)
+        elif shingler.unit in (WORDS, TEXT):
             _add_shingles(shingler, buffer, _roll_words(shingler, buffer, length, closed))
             if shingler.roll.tokens < shingler.width:
-                length = fold_block(text, start, stop, False, True, out)
-                _roll_characters(cython.address(shingler.spelling), out, length, rolls)
+                length = fold_block(text, start, stop, spelt, True, out)
+                _roll_characters(cython.address(shingler.spelling), out, length, rolls, True)
         else:
-            count = _roll_characters(cython.address(shingler.roll), out, length, rolls)
+            spaced: cython.bint = shingler.unit == CHARS
+            count = _roll_characters(cython.address(shingler.roll), out, length, rolls, spaced)
             _add_shingles(shingler, buffer, count)
         start = stop
     return 0
@@ -336,10 +359,11 @@ def feed_shingles(
         _feed_bytes(shingler, pending, content)
     else:
         _feed_text(shingler, pending, content, False, last)
-    if last and shingler.word_tail_length:
+    if last and (shingler.word_tail_length or shingler.held.waiting):
+        _flush(pending, BATCH)
         _add_shingles(shingler, pending, _roll_words(shingler, pending, 0, True))
     if last and shingler.roll.tokens < shingler.width:  # one shingle of all of it
-        whole: Roll = shingler.spelling if shingler.unit == WORDS else shingler.roll
+        whole: Roll = shingler.spelling if shingler.unit in (WORDS, TEXT) else shingler.roll
         buffer.hashes[0] = mix(whole.value ^ ~shingler.key)
         buffer.count = whole.tokens > 0
     return _flush(pending, 1)

@@ -89,6 +89,16 @@ FFE0-FFE6 FFE8-FFEE FFF9-FFFD 10000-1000B 1000D-10026 10028-1003A 1003C-1003D 10
 2B740-2B81D 2B820-2CEA1 2CEB0-2EBE0 2F800-2FA1D 30000-3134A E0001-E0001 E0020-E007F E0100-E01EF
 F0000-FFFFD 100000-10FFFD
 """
+# Default_Ignorable_Code_Point: soft hyphens, joiners, direction marks and variation selectors.
+_IGNORABLE = (
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+    "\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
+
+
+def without_ignorables(text: str) -> str:
+    return text if text.isascii() else re.sub(_IGNORABLE, "", text)
 
 
 def is_assigned(character: str) -> bool:

@@ -16,7 +16,7 @@ from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from fuzzyhash.features.characters import GAP, describe
+from fuzzyhash.features.characters import continues_word
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.reports.diff_align import Change, align
 
@@ -184,8 +184,7 @@ class _Kinds(dict[int, str]):
         elif unicodedata.category(character)[0] == "M":
             kind = "m"
         else:
-            _, word_form, _, _ = describe(character)
-            kind = "a" if GAP in word_form else "w"
+            kind = "w" if continues_word(character) else "a"
         self[code] = kind
         return kind
 

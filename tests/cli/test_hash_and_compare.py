@@ -103,7 +103,10 @@ def test_compare_shows_every_method(run, corpora):
     report = json.loads(done.stdout)
     assert (done.returncode, report["verdict"]) == (0, "similar")
     for method, row in zip(METHODS, report["methods"], strict=True):
-        a, b = (fh.digest_file(corpora / path, method) for path in (BACKUPS, OLD_BACKUPS))
+        shingle = {"shingle": "text:3"} if method in ("minhash", "simhash") else {}
+        a, b = (
+            fh.digest_file(corpora / path, method, **shingle) for path in (BACKUPS, OLD_BACKUPS)
+        )
         assert (row["similarity"], row["distance"]) == (a.compare(b), a.distance(b))
 
 

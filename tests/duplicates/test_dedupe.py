@@ -96,7 +96,7 @@ def test_bands_reach_the_promised_recall(threshold):
 def test_news_articles_equal_an_exact_join(outside):
     with lzma.open(outside("data/reuters21578.jsonl.xz")) as lines:
         texts = [json.loads(line)["text"] for line in itertools.islice(lines, 1500)]
-    sets, holders = [set(truth.shingles(text)) for text in texts], defaultdict(list)
+    sets, holders = [set(truth.shingles(text, "text:3")) for text in texts], defaultdict(list)
     expected = {}
     for b, shingles in enumerate(sets):
         for a, shared in Counter(a for each in shingles for a in holders[each]).items():

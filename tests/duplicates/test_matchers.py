@@ -42,7 +42,8 @@ def texts():
 @pytest.mark.parametrize("method", DIGESTS)
 @pytest.mark.parametrize("threshold", [0.7, 0.9])
 def test_digests(texts, method, threshold):
-    digests = list(fh.digest_many(texts, method=method))
+    shingle = {"shingle": "text:3"} if method == "simhash" else {}
+    digests = list(fh.digest_many(texts, method=method, **shingle))
     scores = [[a.compare(b) for b in digests] for a in digests]
     options = {"method": method, "threshold": threshold}
     expected = [

@@ -19,7 +19,11 @@ AWKWARD = (
     "\u0301\u0323\u0316\u0345\u0338=\ufeff\ufe0f\u200d🙂𝐀𠀀\ud800"
 )
 texts = st.text(st.sampled_from(AWKWARD), max_size=40)
-spellings = st.sampled_from(["words:1", "words:2", "words:3", "chars:1", "chars:5"])
+spellings = st.sampled_from(
+    ["words:1", "words:2", "words:3", "chars:1", "chars:5", "text:1", "text:3", "letters:2"]
+)
+SIGNS = [*'ab17 \n\t-+*/=<>!^%#$.,("é€✓河−٥\xad', " ", " ", "1", "==", "++", " " * 20, " \r\n "]
+signed_texts = st.lists(st.sampled_from(SIGNS), max_size=40).map("".join)
 
 
 def hashes(content, spelling):
@@ -43,13 +47,38 @@ def test_text_follows_the_definition(text, spelling):
     assert_hashes_stand_for_shingles([*forms, text], spelling)  # again, once the table knows it
 
 
-@pytest.mark.parametrize("spelling", ["words:1", "words:3", "chars:4"])
+@pytest.mark.parametrize("spelling", ["words:1", "words:3", "chars:4", "text:3", "letters:3"])
 @pytest.mark.parametrize(
-    "alphabet", ["ab c", "abcdefghijklmnopqrstuvwxyz" * 4 + " ", "ß日 é", AWKWARD]
+    "alphabet", ["ab c", "abcdefghijklmnopqrstuvwxyz" * 4 + " ", "ß日 é", AWKWARD, SIGNS]
 )
 def test_long_text_is_the_same_wherever_blocks_fall(alphabet, spelling):
     text = "".join(random.Random(1).choices(alphabet, k=5000))
     assert_hashes_stand_for_shingles([" " * shift + text for shift in (0, 1, 7, 500)], spelling)
+
+
+@given(signed_texts)
+def test_signs_follow_the_definition(text):
+    assert_hashes_stand_for_shingles([text, text[1:], text[:-1], f"x y {text}"], "text:2")
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100])
+def test_signs_do_not_depend_on_where_a_stream_is_cut(size):
+    text = "".join(random.Random(size).choices(SIGNS, k=30_000))
+    chunks = Chunked(True, lambda: (text[i : i + size] for i in range(0, len(text), size)))
+    assert hashes(chunks, "text:8") == hashes(text, "text:8")
+    assert_hashes_stand_for_shingles([text], "text:8")
+
+
+@pytest.mark.parametrize("dense", ["a+", "$1", "⅟+", "∬", "㎯", "1%", "\xad"])
+def test_blocks_that_are_full_of_signs(dense):
+    assert_hashes_stand_for_shingles([dense * 5000, f"a{' ' * 5000}={dense * 5000}b"], "text:3")
+
+
+@pytest.mark.parametrize("spelling", ["text:2", "letters:3"])
+def test_every_character_counts_as_the_definition_says(spelling):
+    assigned = filter(is_assigned, map(chr, [*range(0x3500), *range(0xFB00, 0x10000)]))
+    emoji = map(chr, range(0x1F300, 0x1F700))
+    assert_hashes_stand_for_shingles([" ".join(f"a{c}b" for c in [*assigned, *emoji])], spelling)
 
 
 def test_every_character_folds_as_unicodedata_says():

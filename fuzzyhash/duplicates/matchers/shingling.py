@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fuzzyhash.errors import OptionError
-from fuzzyhash.features.shingle import BYTES, TOKENS, WORDS, Chunked, Content, Shingle
+from fuzzyhash.features.shingle import BYTES, SPELLINGS, TEXT, TOKENS, Chunked, Content, Shingle
 
 
 class Shingling(NamedTuple):
-    text: Shingle = WORDS
+    text: Shingle = TEXT
     binary: Shingle = BYTES
 
     @classmethod
@@ -18,9 +18,7 @@ class Shingling(NamedTuple):
             return cls()
         shingle = Shingle.parse(spelling)
         if shingle == TOKENS:
-            raise OptionError(
-                "dedupe reads text or bytes: shingle must be words:N, chars:N or bytes:N"
-            )
+            raise OptionError(f"dedupe reads text or bytes: shingle must be {SPELLINGS}")
         return cls(shingle, BYTES if shingle.reads_text and not bytes_may_be_text else shingle)
 
     def of(self, content: Content) -> Shingle:

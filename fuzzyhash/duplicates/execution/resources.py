@@ -82,9 +82,10 @@ class Resources(ExitStack):
     def scanner(self) -> "Scanner":
         from fuzzyhash.sources.records.scanner import Scanner
 
-        if self.executor is None and self._work_dir is None:
-            return Scanner()
-        return Scanner(str(self.folder), self.executor.submit if self.executor else None)
+        if self.executor is not None:
+            return Scanner(str(self.folder), self.executor.submit)
+        threads = min(self.threads, max((self.memory - BASE_MEMORY) // THREAD_MEMORY, 1))
+        return Scanner(None if self._work_dir is None else str(self.folder), None, threads)
 
     def _folder_checkpoints(self) -> Checkpoints:
         from fuzzyhash.duplicates.execution.folder_checkpoints import FolderCheckpoints

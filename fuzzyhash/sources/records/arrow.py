@@ -8,7 +8,6 @@ from fuzzyhash.errors import MissingExtraError
 
 try:
     import pyarrow as pyarrow
-    import pyarrow.compute
     import pyarrow.parquet
 except ImportError:
     raise MissingExtraError("reading Parquet", "parquet") from None

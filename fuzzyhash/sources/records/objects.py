@@ -3,12 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache, cached_property
-from operator import attrgetter
+from functools import cache
 from typing import Any
-
-import msgspec
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans, line_spans
@@ -23,17 +19,16 @@ from fuzzyhash.sources.records.fields import (
     look_up,
     text_of,
 )
+from fuzzyhash.sources.records.json_field import field_values
 from fuzzyhash.sources.records.json_spans import json_spans
-
-_REFUSALS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 class JsonLines(Dataset):
     """Two decoders read a record.
 
-    The quick one builds only the chosen fields, and takes them only as strings under their exact
-    names. The standard one gets what that refuses: other types and spellings, nested fields, and
-    the NaN and lone surrogates that Python itself writes, and UTF-16.
+    The kernel takes a string or a whole number under the field's exact name. The standard decoder
+    gets the rest: other types and spellings, nested fields, UTF-16, and the NaN and lone surrogates
+    that Python itself writes.
     """
 
     format = "JSONL"
@@ -59,14 +54,6 @@ class JsonLines(Dataset):
         ):
             raise VectorFieldError(self.path, name)
 
-    @cached_property
-    def _quick_text(self) -> "_QuickFields":
-        return _QuickFields(self.selection.fields, str)
-
-    @cached_property
-    def _quick_id(self) -> "_QuickFields":
-        return _QuickFields(self.selection.names[-1:], str | int)
-
     def field_names(self) -> list[str]:
         return list({name: None for record in self._sampled() for name in record})
 
@@ -78,14 +65,15 @@ class JsonLines(Dataset):
 
     def texts(self, rows: Offsets) -> list[str | Malformed]:
         records = self.raw(rows)
-        with suppress(*_REFUSALS):
-            return list(self._quick_text.values(records))
-        return list(map(self._text, records))
+        columns: list[Any] = [field_values(records, _utf8(name)) for name in self.selection.fields]
+        if len(columns) == 1 and set(map(type, columns[0])) == {str}:
+            return list(columns[0])
+        return [
+            self._text(data) if None in values else joined(map(str, values))
+            for data, *values in zip(records, *columns, strict=True)
+        ]
 
     def _text(self, data: bytes) -> str | Malformed:
-        with suppress(*_REFUSALS):
-            text: str = next(self._quick_text.values([data]))
-            return text
         record = self._parse(data)
         if isinstance(record, Malformed):
             return record
@@ -99,15 +87,15 @@ class JsonLines(Dataset):
 
     def id_values(self, rows: Offsets) -> list[object]:
         records = self.raw(rows)
-        with suppress(*_REFUSALS):
-            return list(self._quick_id.values(records))
-        ids: list[object] = []
-        for row, data in zip(rows.tolist(), records, strict=True):
-            value = look_up(self._parse(data), self.selection.names[-1])
+        ids: list[object] = list(field_values(records, _utf8(self.selection.names[-1])))
+        for place in [place for place, id in enumerate(ids) if id is None]:
+            value = look_up(self._parse(records[place]), self.selection.names[-1])
             try:
-                ids.append(value if type(value) is int else text_of(value))
+                ids[place] = value if type(value) is int else text_of(value)
             except RecursionError:
-                raise InputError(f"{self.location(row)}: its id is nested too deeply") from None
+                raise InputError(
+                    f"{self.location(rows[place])}: its id is nested too deeply"
+                ) from None
         return ids
 
     def other_fields(self, rows: Offsets) -> Iterator[dict[str, Any]]:
@@ -157,37 +145,13 @@ class JsonList(JsonLines):
         return {"format": self.format, "what stands around their lists": values}
 
 
-class _QuickFields:
-    def __init__(self, names: tuple[str, ...], value_type: Any) -> None:
-        # A field's name need not be an identifier, and may be asked for twice.
-        slots = {name: f"field{number}" for number, name in enumerate(dict.fromkeys(names))}
-        renamed = {slot: name for name, slot in slots.items()}
-        self._arguments = names, value_type
-        self._several = len(names) > 1
-        self._get = attrgetter(*(slots[name] for name in names))
-        try:
-            record = msgspec.defstruct(
-                "Record", [(slot, value_type) for slot in renamed], rename=renamed, gc=False
-            )
-            self._decode = msgspec.json.Decoder(record).decode
-        except ValueError:  # it takes no name with a quote, a backslash or a control character
-            self._decode = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _QuickFields, self._arguments
-
-    def values(self, records: list[bytes]) -> Iterator[Any]:
-        values = map(self._get, map(self._decode, records))
-        return map(joined, values) if self._several else values
+def _utf8(name: str) -> bytes:
+    return name.encode(errors="replace")
 
 
 @cache
 def _mention_of(names: tuple[str, ...]) -> Callable[[bytes], object]:
     return re.compile('"(?:{})"'.format("|".join(map(re.escape, names))).encode()).search
-
-
-def _refuse(data: Any) -> Any:
-    raise msgspec.DecodeError
 
 
 def open_json(text: Encoded, selection: Selection, *, named_lines: bool) -> JsonLines:

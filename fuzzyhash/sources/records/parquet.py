@@ -27,6 +27,7 @@ _BATCH_BYTES, _MOST_BATCH_ROWS = 4 << 20, 1024
 _READ_BUFFER = 1 << 20  # without one, Arrow reads each column of a row group whole
 _BEFORE_ID = b"\xff"  # in the spool, an id follows its text. UTF-8 lacks this byte
 _BYTES = pyarrow.large_binary()
+_NARROW = (pyarrow.string(), pyarrow.binary())  # whose offsets have 32 bits
 
 
 class Parquet(Dataset):
@@ -117,14 +118,15 @@ class Parquet(Dataset):
                 if _holds_vectors(array):
                     raise VectorFieldError(self._original.path, name)
             try:
-                records = _joined(list(map(_as_bytes, arrays[: len(selection.fields)])), b"\n")
+                records = _joined(list(map(_as_text, arrays[: len(selection.fields)])), b"\n")
                 if selection.id_field is not None:
                     self._has_numbered_ids = pyarrow.types.is_integer(plain(arrays[-1].type))
                     records = _joined([records, _as_utf8(arrays[-1])], _BEFORE_ID)
             except (pyarrow.ArrowException, ValueError) as error:
                 raise self._unreadable(error) from None
             _, offsets, data = records.buffers()
-            bounds = np.frombuffer(offsets, np.int64, len(records) + 1, 8 * records.offset)
+            width = np.int32 if records.type in _NARROW else np.int64
+            bounds = np.frombuffer(offsets, width)[records.offset :][: len(records) + 1]
             lengths.append(np.diff(bounds))
             size += int(bounds[-1] - bounds[0])
             check_unpacked_size(self._original.path, size, self._original.size)
@@ -178,7 +180,7 @@ def _as_python(array: Any) -> list[Any]:
 def _field_at(batch: Any, route: list[str]) -> Any:
     array = batch.column(route[0])
     for name in route[1:]:
-        array = pyarrow.compute.struct_field(array, [array.type.get_field_index(name)])
+        array = array.flatten()[array.type.get_field_index(name)]
     return array
 
 
@@ -191,13 +193,23 @@ def _holds_vectors(array: Any) -> bool:
 def _joined(arrays: list[Any], separator: bytes) -> Any:
     if len(arrays) == 1:
         return arrays[0]
-    return pyarrow.compute.binary_join_element_wise(*arrays, pyarrow.scalar(separator, _BYTES))
+    from pyarrow.compute import binary_join_element_wise
+
+    # Not `pyarrow.scalar`, which imports pandas if that is installed.
+    buffers = [None, *map(pyarrow.py_buffer, (np.array([0, len(separator)], np.int64), separator))]
+    between = pyarrow.Array.from_buffers(_BYTES, 1, buffers)[0]
+    return binary_join_element_wise(*(array.cast(_BYTES) for array in arrays), between)
 
 
-def _as_bytes(array: Any) -> Any:
-    if plain(array.type) == _BYTES:
-        return array.cast(_BYTES).fill_null(b"")
-    return _as_utf8(array)
+def _as_text(array: Any) -> Any:
+    """Strings or bytes, with no nulls. Most need no cast, and so spare us a slow import."""
+    if array.type in (*_NARROW, _BYTES, pyarrow.large_string()) and not array.null_count:
+        return array
+    return _filled(array.cast(_BYTES)) if plain(array.type) == _BYTES else _as_utf8(array)
+
+
+def _filled(array: Any) -> Any:
+    return array.fill_null(b"") if array.null_count else array
 
 
 def _as_utf8(array: Any) -> Any:
@@ -209,7 +221,7 @@ def _as_utf8(array: Any) -> Any:
         texts.validate(full=True)
     else:
         texts = pyarrow.array(map(text_of, _as_python(array)), pyarrow.large_string())
-    return texts.cast(_BYTES).fill_null(b"")
+    return _filled(texts.cast(_BYTES))
 
 
 def _string_if_temporal(data_type: Any) -> Any:

@@ -1,10 +1,14 @@
 """Where data sets are scanned for their records: in this process, or by a cluster's workers."""
 
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
+from threading import get_ident
 from typing import Any, NamedTuple
 
+from fuzzyhash.errors import InputError
+from fuzzyhash.parallel import map_threads
 from fuzzyhash.sources.records.dataset import Dataset, Spans
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.formats import open_fields, open_lines
@@ -14,17 +18,31 @@ from fuzzyhash.sources.spool import SharedSpool, Spool
 class Scanner(NamedTuple):
     folder: str | None = None  # for working copies; with `submit`, one that the workers share
     submit: Callable[[Callable[[], Dataset]], Any] | None = None  # as an executor's
+    threads: int = 1
 
-    def start(self, paths: list[str], selection: Selection) -> list[Callable[[], Dataset]]:
+    def start(self, paths: list[str], selection: Selection) -> Iterable[Callable[[], Dataset]]:
         """For each path, a function that gives its data set or raises what the scan raised."""
         if self.submit is None:
-            spool = Spool(self.folder)
-            return [partial(_scan, path, selection, spool) for path in paths]
+            # A working copy must lie in one piece, so each thread fills a spool of its own.
+            spools: dict[int, Spool] = defaultdict(partial(Spool, self.folder))
+
+            def scan(path: str) -> Callable[[], Dataset]:
+                try:
+                    dataset = _scan(path, selection, spools[get_ident()])
+                except InputError as error:
+                    return partial(_raise, error)
+                return lambda: dataset
+
+            return map_threads(scan, paths, self.threads)
         assert self.folder is not None
         return [
             self.submit(partial(_scan_on_worker, path, selection, self.folder)).result
             for path in map(os.path.abspath, paths)
         ]
+
+
+def _raise(error: Exception) -> Dataset:
+    raise error
 
 
 def _scan(path: str, selection: Selection, spool: Spool) -> Dataset:

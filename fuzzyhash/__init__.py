@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from fuzzyhash.digests.minhash import minhash as minhash
     from fuzzyhash.digests.nilsimsa import Nilsimsa as Nilsimsa
     from fuzzyhash.digests.nilsimsa import nilsimsa as nilsimsa
+    from fuzzyhash.digests.pdq import Pdq as Pdq
+    from fuzzyhash.digests.pdq import pdq as pdq
     from fuzzyhash.digests.simhash import SimHash as SimHash
     from fuzzyhash.digests.simhash import simhash as simhash
     from fuzzyhash.digests.ssdeep import Ssdeep as Ssdeep
@@ -62,6 +64,7 @@ _EXPORTS = {
     "digests.methods": ["parse"],
     "digests.minhash": ["MinHash", "minhash"],
     "digests.nilsimsa": ["Nilsimsa", "nilsimsa"],
+    "digests.pdq": ["Pdq", "pdq"],
     "digests.simhash": ["SimHash", "simhash"],
     "digests.ssdeep": ["Ssdeep", "ssdeep"],
     "digests.stream": ["hasher"],

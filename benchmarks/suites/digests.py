@@ -16,7 +16,7 @@ import fuzzyhash as fh
 from benchmarks.inputs import data_file, debian_package, docs_folders, docs_texts, records
 from benchmarks.timing import FUZZYHASH, ROOT, US, calls, process, race
 from fuzzyhash.digests.batch import Digests
-from fuzzyhash.digests.methods import METHODS, scheme_for
+from fuzzyhash.digests.methods import DATA_METHODS, scheme_for
 
 SIZES = {"100 B": 100, "4 KB": 4096, "10 MB": 10_000_000}
 LADDERS = {  # distances at which the rates are reported
@@ -159,7 +159,7 @@ def report_rates(title: str, contents: list[Any], related: Any, unrelated: Any) 
     """`related` and `unrelated` mark pairs. Only inputs with an unrelated partner are queries."""
     queries = unrelated.any(axis=1)
     print(f"{title}: {queries.sum():,} queries, {related.sum() // 2:,} related pairs")
-    for method in METHODS:
+    for method in DATA_METHODS:
         table = distances(method, contents)
         nearest_wrong = table.min(axis=1, where=unrelated, initial=np.inf)[queries]
         right = table[related]
@@ -212,7 +212,7 @@ def related_binaries() -> None:
     unrelated = names[:, None] != names
     related = ~unrelated & ~np.eye(len(names), dtype=bool)
     report_rates(f"libssl3 {', '.join(versions)}", list(files), related, unrelated)
-    for method in METHODS:
+    for method in DATA_METHODS:
         table = distances(method, list(files))
         right, wrong = (table.min(axis=1, where=w, initial=np.inf) for w in (related, unrelated))
         print(

@@ -11,7 +11,7 @@ from fuzzyhash.cli.options import format_option, length_option, method_option, s
 from fuzzyhash.cli.printer import print_json, print_lines, print_table, table_line
 from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE
 from fuzzyhash.digests.digest import Digest
-from fuzzyhash.digests.methods import METHODS, parse, scheme_for
+from fuzzyhash.digests.methods import DATA_METHODS, parse, scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
@@ -82,7 +82,7 @@ def command(
     if a == b == STANDARD_INPUT:
         raise OptionError("only one of A and B can be standard input")
     with ExitStack() as cleanup:
-        sides = _side(a, cleanup), _side(b, cleanup)
+        sides = _side(a, method, cleanup), _side(b, method, cleanup)
         if diff and (output_format == "json" or any(isinstance(s.source, Digest) for s in sides)):
             raise OptionError("--diff needs two files, and cannot be used with --format json")
         plans = _plans(sides, method, shingle)
@@ -105,7 +105,7 @@ def command(
     return STATUSES[findings[0].verdict]
 
 
-def _side(argument: str, cleanup: ExitStack) -> Side:
+def _side(argument: str, method: str | None, cleanup: ExitStack) -> Side:
     if os.path.isfile(argument) and argument != STANDARD_INPUT:
         return Side(argument, argument)
     if os.path.isdir(argument):
@@ -116,7 +116,7 @@ def _side(argument: str, cleanup: ExitStack) -> Side:
     if os.path.exists(argument):
         raise InputError(f"{argument} is not a regular file")
     try:
-        return Side("the digest", parse(argument))
+        return Side("the digest", parse(argument, method))
     except InputError as error:
         raise InputError(f"there is no such file, and {error}") from None
 
@@ -158,7 +158,8 @@ def _plans(
     if method:
         return {method: options}
     return {
-        each: options if "shingle" in scheme_for(each, str, {}).settings else {} for each in METHODS
+        each: options if "shingle" in scheme_for(each, str, {}).settings else {}
+        for each in DATA_METHODS
     }
 
 

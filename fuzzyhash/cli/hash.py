@@ -53,8 +53,8 @@ def command(
     """Print the digests of files and folders.
 
     A PATH of - is standard input. The tlsh and ssdeep commands read the output as a list of their
-    own. --format legacy leaves out T1, for tlsh before 4. Exits with 2 if a file could not
-    be read, and with 3 if none had a digest.
+    own. --format legacy writes bare hex, for tlsh before 4 and for Meta's PDQ tools. Exits with 2
+    if a file could not be read, and with 3 if none had a digest.
 
     \b
     Example:

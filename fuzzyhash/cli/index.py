@@ -116,7 +116,11 @@ def add(
     if prune and of_records:
         raise click.UsageError("--prune is for whole files; remove records by their ids")
     require_addable(paths)
-    listed, skipped = _read_lists(lists)
+    method = settings["method"]
+    if lists and not method and not is_unwritten(database):
+        with Index(database, create=False) as index:
+            method = index.method
+    listed, skipped = _read_lists(lists, method)
     if not is_unwritten(database):
         if settings["threshold"] is not None or settings["max_distance"] is not None:
             note(f"{database} keeps the threshold that it was made with; give another to `query`")
@@ -180,8 +184,8 @@ def query(
             raise click.UsageError("name a file or folder to search for, or give --digest")
         paths = (STANDARD_INPUT,)
     with Index(database, create=False) as index:
-        sought, notes = _read_lists(lists)
-        sought += [(text, parse(text)) for text in spelled]
+        sought, notes = _read_lists(lists, index.method)
+        sought += [(text, parse(text, index.method)) for text in spelled]
         limit = {"threshold": threshold, "max_distance": max_distance, "top": top, "length": length}
         queries: list[tuple[Any, list[Match]]] = []
         with progress_bar() as progress:
@@ -326,8 +330,10 @@ def _answered(
     return zip((id for id, _ in sought), answers, strict=True)
 
 
-def _read_lists(paths: Iterable[str]) -> tuple[list[tuple[str, Digest]], list[Note]]:
-    lists = [read_list(path) for path in paths]
+def _read_lists(
+    paths: Iterable[str], method: str | None
+) -> tuple[list[tuple[str, Digest]], list[Note]]:
+    lists = [read_list(path, method) for path in paths]
     entries = [entry for each in lists for entry in each.entries]
     return entries, [line for each in lists for line in each.skipped]
 

@@ -6,7 +6,7 @@ from operator import length_hint
 from typing import Any, overload
 
 from fuzzyhash.digests.digest import Digest, Scheme
-from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.digests.methods import DATA_METHODS, scheme_for
 from fuzzyhash.digests.packed import digest_into, pack_into
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputTypeError, NoDigestError, options_of
@@ -14,7 +14,7 @@ from fuzzyhash.features.shingle import BINARY_TYPES, Chunked, is_listing, refusa
 from fuzzyhash.parallel import map_threads, thread_count
 
 PIECE_SIZE = 1 << 20  # characters given to a thread at a time
-PIECE_ITEMS = 1024
+PIECE_ITEMS, PIECE_PICTURES = 1024, 4
 TOKEN_SIZE = 32  # so that the hashes of a piece's tokens stay in the cache
 
 
@@ -104,14 +104,15 @@ def digest_many(
                 _digest_run(run, digests, row, scheme_for(method, input_type, options))
             row += len(run)
 
-    for _ in map_threads(digest_piece, _pieces(inputs), thread_count(threads)):
+    pieces = _pieces(inputs, PIECE_ITEMS if method in DATA_METHODS else PIECE_PICTURES)
+    for _ in map_threads(digest_piece, pieces, thread_count(threads)):
         pass
     return digests
 
 
-def _pieces(inputs: list[Any]) -> Iterator[range]:
-    for start in range(0, len(inputs), PIECE_ITEMS):
-        items = inputs[start : start + PIECE_ITEMS]
+def _pieces(inputs: list[Any], most: int) -> Iterator[range]:
+    for start in range(0, len(inputs), most):
+        items = inputs[start : start + most]
         size = sum(map(length_hint, items))
         if not isinstance(items[0], (str, *BINARY_TYPES)):
             size *= TOKEN_SIZE

@@ -7,7 +7,8 @@ from typing import Any, Protocol, cast
 from fuzzyhash.digests.digest import Digest, Scheme, scheme_of
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 
-METHODS = ("minhash", "simhash", "tlsh", "nilsimsa", "ssdeep")
+DATA_METHODS = ("minhash", "simhash", "tlsh", "nilsimsa", "ssdeep")  # for any text or bytes
+METHODS = (*DATA_METHODS, "pdq")
 
 
 class Algorithm(Protocol):
@@ -44,11 +45,14 @@ def without_length(method: str) -> Scheme:
     return WITHOUT_LENGTH
 
 
-def parse(text: str) -> Digest:
-    """Read a digest of any method from the form that `str(digest)` gives."""
+def parse(text: str, method: str | None = None) -> Digest:
+    """Read a digest of any method from the form that `str(digest)` gives.
+
+    `method` is tried first. It takes "pdq" to tell PDQ's 64 bare hex digits from Nilsimsa's.
+    """
     if not isinstance(text, str):
         raise InputTypeError(f"expected the text of a digest, not {type(text).__name__}")
-    for method in METHODS:
-        if (digest := algorithm(method).parse(text.strip())) is not None:
+    for each in METHODS if method is None else (method, *METHODS):
+        if (digest := algorithm(each).parse(text.strip())) is not None:
             return digest
     raise InputError(f"{text[:80]!r} is not a digest of {', '.join(METHODS)}")

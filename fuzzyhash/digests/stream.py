@@ -3,7 +3,7 @@
 from typing import Any
 
 from fuzzyhash.digests.digest import Digest, Scheme
-from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.digests.methods import DATA_METHODS, scheme_for
 from fuzzyhash.errors import options_of
 from fuzzyhash.features.shingle import Chunked, TextJoiner
 
@@ -42,7 +42,7 @@ def hasher(method: str = "minhash", **options: Any) -> Hasher:
 
 
 def digest_content(content: object, method: str, options: dict[str, Any]) -> Digest:
-    if not isinstance(content, Chunked):
+    if not isinstance(content, Chunked) or method not in DATA_METHODS:
         return scheme_for(method, type(content), options).digest(content)
     stream = Hasher(method, options)
     for chunk in content.chunks():

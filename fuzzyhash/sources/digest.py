@@ -6,11 +6,12 @@ from contextlib import nullcontext
 from typing import Any, BinaryIO
 
 from fuzzyhash.digests.digest import Digest, Scheme
-from fuzzyhash.digests.methods import scheme_for
+from fuzzyhash.digests.methods import DATA_METHODS, scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.errors import InputError, InputTypeError, OptionError, options_of
+from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.sources.bulk import read_small
-from fuzzyhash.sources.opener import copied, is_pipe, open_stream
+from fuzzyhash.sources.opener import chunks_in, copied, is_pipe, open_stream
 from fuzzyhash.sources.walk import File
 
 CHUNK = 1 << 16  # small enough for malloc to reuse, and to stay in cache
@@ -20,7 +21,8 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
     """Digest a file in bounded memory; `-` is standard input. Raises OSError if it is unreadable.
 
     MinHash and SimHash read the file as text, whatever its encoding or format, if it holds text.
-    TLSH, Nilsimsa and ssdeep read the bytes on disk, as their reference tools do.
+    TLSH, Nilsimsa and ssdeep read the bytes on disk, as their reference tools do. PDQ reads a
+    picture, which it holds whole.
     """
     if not isinstance(path, (str, os.PathLike)):
         raise InputTypeError(
@@ -44,6 +46,8 @@ def digest_file(path: str | os.PathLike[str], method: str = "minhash", **options
     if not piped and (data := read_small([File(name, status.st_size, 0)], CHUNK)[0]):
         return scheme.digest(data)
     with open_stream(name) as file:
+        if method not in DATA_METHODS:
+            return scheme.digest(Chunked(False, lambda: chunks_in(file)))
         return _digest_bytes(file, scheme)
 
 

@@ -1,7 +1,8 @@
 """Lists of named digests, as the `tlsh` and `ssdeep` commands write and read them.
 
 An ssdeep list has a header, and then `digest,"name"` lines. A TLSH list has `digest⇥name` lines,
-and the other methods borrow that form.
+and the other methods borrow that form. Meta's lists of PDQ have bare hex digits, alone or as
+`digest,quality,name`.
 """
 
 import os
@@ -30,17 +31,21 @@ def list_header(method: str) -> str | None:
 
 
 def list_line(name: str, digest: Digest, *, legacy: bool = False) -> str:
-    """`legacy` leaves out TLSH's `T1`, which the tlsh command cannot read before version 4."""
+    """`legacy` leaves out the prefix that Meta's tools, and tlsh before version 4, cannot read."""
     if "\n" in name or "\r" in name:  # neither format can escape these
         raise InputError(f"a list of digests cannot hold the name {name!r}")
     if digest.method == "ssdeep":
         escaped = name.replace('"', '\\"')
         return f'{digest},"{escaped}"'
-    return f"{str(digest).removeprefix('T1') if legacy else digest}\t{name}"
+    is_bare = legacy and digest.method in ("tlsh", "pdq")
+    return f"{str(digest).removeprefix('T1').removeprefix('pdq1:') if is_bare else digest}\t{name}"
 
 
-def read_list(path: str | os.PathLike[str]) -> DigestList:
-    """Read a list of any method, or `-`. Raises OSError, or InputError if it is not a list."""
+def read_list(path: str | os.PathLike[str], method: str | None = None) -> DigestList:
+    """Read a list of any method, or `-`. Raises OSError, or InputError if it is not a list.
+
+    `method` is the one that is expected, as `parse` takes it.
+    """
     from fuzzyhash.sources.opener import open_file  # writing a list needs neither of these
     from fuzzyhash.sources.text import decode
 
@@ -51,9 +56,9 @@ def read_list(path: str | os.PathLike[str]) -> DigestList:
     for number, line in enumerate(lines, 1):
         if ignored(line) or not (parts := entry(line)):
             continue
-        name = _name(parts) or parts["digest"]
         try:
-            listed.entries.append((name, parse(parts["digest"])))
+            digest = parse(parts["digest"], method)
+            listed.entries.append((_name(parts, digest.method) or parts["digest"], digest))
         except InputError as error:
             code = Code.NO_DIGEST if parts["digest"].upper() == "TNULL" else Code.MALFORMED
             listed.skipped.append(Note(f"{path}, line {number}", str(error), code))
@@ -62,9 +67,11 @@ def read_list(path: str | os.PathLike[str]) -> DigestList:
     return listed
 
 
-def _name(parts: re.Match[str]) -> str:
+def _name(parts: re.Match[str], method: str) -> str:
     """The second column. In a list of the tlsh command, quotes and spaces belong to the name."""
     separator, rest = parts["separator"], parts["rest"]
+    if method == "pdq" and separator in (",", ";"):
+        rest = re.sub(rf"^\d{{1,3}}{separator}(?=[^,;])", "", rest)  # the quality
     if separator == "\t" and not parts["quote"]:
         return rest.partition("\t")[0]
     if quoted := re.match(_QUOTED, rest):

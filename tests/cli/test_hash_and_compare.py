@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import fuzzyhash as fh
-from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.digests.methods import DATA_METHODS
 
 BACKUPS, OLD_BACKUPS, GARDEN = (
     "docs/handbook/backups.md",
@@ -57,7 +57,7 @@ def test_hash_reads_standard_input(run, corpora, method):
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DATA_METHODS)
 def test_batches_give_the_digest_of_each_file_alone(run, corpora, method):
     done = run("hash", "docs", "binary", "formats/essay", "--method", method, "--format", "json")
     rows = [json.loads(line) for line in done.stdout.splitlines()]
@@ -102,7 +102,7 @@ def test_compare_shows_every_method(run, corpora):
     done = run("compare", BACKUPS, OLD_BACKUPS, "--format", "json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["verdict"]) == (0, "similar")
-    for method, row in zip(METHODS, report["methods"], strict=True):
+    for method, row in zip(DATA_METHODS, report["methods"], strict=True):
         shingle = {"shingle": "text:3"} if method in ("minhash", "simhash") else {}
         a, b = (
             fh.digest_file(corpora / path, method, **shingle) for path in (BACKUPS, OLD_BACKUPS)

@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 
 import fuzzyhash as fh
 from fuzzyhash.digests.batch import Digests
-from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.digests.methods import DATA_METHODS, METHODS
+from tests.pictures import picture_of
+
+of_any_data = pytest.mark.parametrize("method", DATA_METHODS)
 
 
 @pytest.fixture(params=METHODS)
@@ -21,9 +24,17 @@ def method(request):
     return request.param
 
 
+def input_for(method, data):
+    return picture_of(data) if method == "pdq" and isinstance(data, bytes) else data
+
+
+def maker(method):
+    return lambda data, **options: getattr(fh, method)(input_for(method, data), **options)
+
+
 @pytest.fixture
 def make(method):
-    return getattr(fh, method)
+    return maker(method)
 
 
 def noise(seed, length=4000):
@@ -72,10 +83,12 @@ def test_digests_are_immutable_and_made_only_by_functions(make):
         type(digest)()
 
 
-def test_any_buffer_is_bytes(make):
-    assert make(noise(1)) == make(bytearray(noise(1))) == make(memoryview(noise(1)))
+def test_any_buffer_is_bytes(method, make):
+    data = input_for(method, noise(1))
+    assert make(noise(1)) == make(bytearray(data)) == make(memoryview(data))
 
 
+@of_any_data
 def test_a_lone_surrogate_has_a_digest(make, corpora):
     text = (corpora / "docs/handbook/backups.md").read_text(encoding="utf-8")
     assert make(text + "\ud800").compare(make(text)) > 0.8
@@ -91,7 +104,7 @@ def test_slips_are_refused_with_the_remedy(make, tmp_path):
 def test_other_methods_are_incompatible(method, make):
     for other in set(METHODS) - {method}:
         with pytest.raises(fh.IncompatibleError, match="method"):
-            make(noise(1)).distance(getattr(fh, other)(noise(1)))
+            make(noise(1)).distance(maker(other)(noise(1)))
 
 
 @pytest.mark.parametrize("make", [fh.minhash, fh.simhash])
@@ -109,6 +122,7 @@ def streamed(method, pieces, **options):
     return stream.digest()
 
 
+@of_any_data
 def test_how_a_stream_is_cut_does_not_matter(method, make):
     data = noise(1, 300)
     for cut in range(301):
@@ -117,6 +131,7 @@ def test_how_a_stream_is_cut_does_not_matter(method, make):
         assert streamed(method, [data[i : i + step] for i in range(0, 300, step)]) == make(data)
 
 
+@of_any_data
 def test_a_stream_goes_on_after_a_digest(method, make):
     stream = fh.hasher(method)
     stream.update(noise(1))
@@ -133,6 +148,7 @@ def test_text_may_be_cut_inside_a_character(method, make):
         assert streamed(method, [data[:cut], data[cut:]], shingle="words:3") == make(text)
 
 
+@of_any_data
 def test_a_stream_holds_on_to_nothing(method):
     stream = fh.hasher(method)
     tracemalloc.start()
@@ -148,18 +164,20 @@ def test_a_batch_equals_single_calls(method, make):
         with contextlib.suppress(fh.NoDigestError):
             return make(data)
 
-    inputs = [noise(n, n % 400) for n in range(2500)]
+    inputs = [noise(n, n % 400 or 4000) for n in range(2500)] + [b""]
     expected = list(map(single, inputs))
+    inputs = [input_for(method, data) for data in inputs]
     for threads in (1, 3):
         assert list(fh.digest_many(inputs, method=method, threads=threads)) == expected
 
 
 def test_a_binary_file_equals_its_bytes(method, make, tmp_path):
     data = noise(1, (1 << 20) + 5)
-    (tmp_path / "file").write_bytes(data)
+    (tmp_path / "file").write_bytes(input_for(method, data))
     assert fh.digest_file(tmp_path / "file", method=method) == make(data)
 
 
+@of_any_data
 def test_only_the_shingle_methods_decode_a_file(method, make, corpora, tmp_path):
     text = (corpora / "docs/handbook/backups.md").read_text(encoding="utf-8")
     (tmp_path / "wide.txt").write_bytes(data := text.encode("utf-16"))
@@ -219,6 +237,7 @@ def test_a_batch_of_text_and_binary_is_not_compared():
         fh.compare_many(fh.digest_many(["oak", b"oak"]))
 
 
+@of_any_data
 def test_the_binary_samples_match_only_their_kin(method, corpora):
     digests = {path.stem: fh.digest_file(path, method) for path in (corpora / "binary").iterdir()}
     for name, kin in (("ripples", "ripples-retouched"), ("weather", "weather-longer")):
@@ -229,7 +248,7 @@ def test_the_binary_samples_match_only_their_kin(method, corpora):
 @st.composite
 def damaged_digests(draw):
     method = draw(st.sampled_from(METHODS))
-    text = str(getattr(fh, method)(noise(1, 300), **({"size": 4} if method == "minhash" else {})))
+    text = str(maker(method)(noise(1), **({"size": 4} if method == "minhash" else {})))
     start = draw(st.integers(0, len(text)))
     patch = draw(st.text("0123456789aAfFT:+/=-_ ²٣ß\0\ud800", max_size=4) | st.just("9" * 5000))
     return text[:start] + patch + text[start + draw(st.integers(0, 4) | st.just(999)) :]

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import fuzzyhash as fh
-from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.digests.methods import DATA_METHODS
 from tests.truth import Writer
 
-DIGESTS = [method for method in METHODS if method != "minhash"]
+DIGESTS = [method for method in DATA_METHODS if method != "minhash"]
 
 
 def brute_groups(scores, threshold, references):

@@ -5,6 +5,7 @@ import pytest
 
 import fuzzyhash as fh
 from fuzzyhash.digests.methods import METHODS
+from tests.pictures import picture_of
 
 
 @pytest.fixture(scope="session")
@@ -31,8 +32,13 @@ def method(request):
 
 
 @pytest.fixture(scope="session")
-def digests_of(texts):
-    return cache(lambda method: list(fh.digest_many(texts, method=method)))
+def inputs_of(texts):
+    return cache(lambda method: list(map(picture_of, texts)) if method == "pdq" else texts)
+
+
+@pytest.fixture(scope="session")
+def digests_of(inputs_of):
+    return cache(lambda method: list(fh.digest_many(inputs_of(method), method=method)))
 
 
 @pytest.fixture(params=["memory", "file"])

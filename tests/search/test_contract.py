@@ -18,6 +18,7 @@ DISTANCES = {
     "tlsh": [0, 30, 50, 100],
     "nilsimsa": [0, 4, 20],
     "ssdeep": [0, 10, 99, 100],
+    "pdq": [0, 8, 31, 60],
 }
 
 
@@ -104,8 +105,8 @@ def test_any_run_of_changes_leaves_what_a_dict_would_hold(make_index, method, di
     assert {id: index.get(id) for id in index} == model
 
 
-def test_every_way_to_add_gives_the_same_entries(make_index, method, texts, digests_of):
-    inputs, expected = texts[:6], dict(enumerate(digests_of(method)[:6]))
+def test_every_way_to_add_gives_the_same_entries(make_index, method, inputs_of, digests_of):
+    inputs, expected = inputs_of(method)[:6], dict(enumerate(digests_of(method)[:6]))
     mixed = [expected[0], *inputs[1:5], expected[5]]
     for items, ids in [
         (enumerate(inputs), None),
@@ -119,13 +120,14 @@ def test_every_way_to_add_gives_the_same_entries(make_index, method, texts, dige
         assert index.query_many(mixed) == [index.query(text) for text in inputs]
 
 
-def test_empty_input_matches_nothing(make_index, method, texts):
-    index = make_index(method=method)
+def test_empty_input_matches_nothing(make_index, method, inputs_of):
+    index, texts = make_index(method=method), inputs_of(method)
+    empty = texts[0][:0]
     assert index.query(texts[0]) == index.query(texts[0], top=3) == index.pairs() == []
-    index.add_many({"a": "", "b": "", "c": texts[0]})
-    assert index.query("", top=5) == index.pairs(max_distance=10_000) == []
+    index.add_many({"a": empty, "b": empty, "c": texts[0]})
+    assert index.query(empty, top=5) == index.pairs(max_distance=10_000) == []
     assert [match.id for match in index.query(texts[0], top=5)] == ["c"]
-    assert index.query_many(["", None, texts[0]]) == [[], [], [("c", 1.0)]]
+    assert index.query_many([empty, None, texts[0]]) == [[], [], [("c", 1.0)]]
 
 
 def test_input_without_a_digest_is_reported(make_index, texts):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import fuzzyhash as fh
-from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.digests.methods import DATA_METHODS
 
 FORMATS = Path(__file__).parent.parent / "formats"
 
@@ -191,7 +191,7 @@ def sample_text(lines):
     return "".join(f"line {number * number} of the sample\n" for number in range(lines))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DATA_METHODS)
 def test_format_1_still_opens(path, method):
     """Made with max_distance=3 for SimHash and defaults otherwise; a third entry was removed."""
     shutil.copy(FORMATS / f"index-1-{method}.db", path)

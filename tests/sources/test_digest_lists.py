@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 import fuzzyhash as fh
-from fuzzyhash.digests.methods import METHODS
+from fuzzyhash.digests.methods import DATA_METHODS
 from fuzzyhash.sources.digest_lists import SSDEEP_HEADER, list_header, list_line, read_list
 
 NAMES = [
@@ -17,7 +17,7 @@ NAMES = [
 TLSH = fh.tlsh(bytes(range(256)))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DATA_METHODS)
 @pytest.mark.parametrize(
     ("encoding", "line_end"),
     [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n\r\n"), ("utf-8", "\r")],

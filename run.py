@@ -3,6 +3,7 @@
     python3 run.py dedupe corpora/docs    any fuzzyhash command
     python3 run.py test [pytest options]
     python3 run.py lint
+    python3 run.py levels                 the values of FUZZYHASH_CPU that this processor can run
     python3 run.py sanitize [pytest options]
     python3 run.py bench [SUITE[.CASE] ...]
 
@@ -107,6 +108,9 @@ def main(task: str = "--help", *arguments: str) -> None:
         python("-m", "ruff", "format", "--check")
         python("-m", "mypy")
         check_stubs()
+    elif task == "levels":
+        set_up()
+        python("-c", "from fuzzyhash.cpu import levels; print(*levels(), sep='\\n')")
     elif task == "sanitize":
         set_up("test")
         sanitize(*arguments)

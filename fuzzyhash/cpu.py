@@ -1,16 +1,30 @@
-"""Choose between the two builds of a kernel.
+"""Choose among the builds of a kernel.
 
-A kernel that gains from AVX2 is compiled a second time into the folder `x86_64_v3` beside it.
-Where the processor can run that build, the folder goes first on its package's search path.
+setup.py lists the levels of processor. A kernel that gains from one is compiled again, into a
+folder of that name beside it. The folders of the levels that this processor can run go first on
+their package's search path, so each kernel is imported from the fastest that holds it.
 """
 
+# ruff: noqa: F821 - the .pxd declares the names that look undefined
 import os
 
 import cython
-from cython.cimports.fuzzyhash.bits import runs_x86_64_v3
+
+
+def levels() -> list:
+    """The names of those that this processor can run, slowest first."""
+    names: list = ["baseline"]
+    number: cython.int = 0
+    while level_if_runnable(number):
+        names += level_if_runnable(number).decode("ascii").split()
+        number += 1
+    return names
 
 
 def prefer_fastest_build(package_path: list) -> None:
-    capable: cython.bint = runs_x86_64_v3()
-    if capable and not os.environ.get("FUZZYHASH_BASELINE_CPU"):
-        package_path.insert(0, os.path.join(package_path[0], "x86_64_v3"))
+    runnable, package = levels(), package_path[0]
+    highest = os.environ.get("FUZZYHASH_CPU") or runnable[len(runnable) - 1]
+    if highest not in runnable:
+        raise ImportError(f"FUZZYHASH_CPU must be one of {', '.join(runnable)}, not {highest!r}")
+    for name in runnable[1 : runnable.index(highest) + 1]:
+        package_path.insert(0, os.path.join(package, name.replace("-", "_")))

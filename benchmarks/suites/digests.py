@@ -15,6 +15,7 @@ import numpy as np
 import fuzzyhash as fh
 from benchmarks.inputs import data_file, debian_package, docs_folders, docs_texts, records
 from benchmarks.timing import FUZZYHASH, ROOT, US, calls, process, race
+from fuzzyhash.cpu import levels
 from fuzzyhash.digests.batch import Digests
 from fuzzyhash.digests.methods import DATA_METHODS, scheme_for
 
@@ -135,6 +136,14 @@ def tlsh_distance() -> None:
     race("one against a million", rivals, amount=1, unit="M")
 
 
+def scans() -> None:
+    """Each level of processor is chosen at import, and so needs a process of its own."""
+    for level in levels():
+        print(level)
+        run = process(sys.executable, "-m", "benchmarks.digest_scans", FUZZYHASH_CPU=level)
+        print(run().decode(), end="")
+
+
 def compare_process() -> None:
     files = [ROOT / "corpora/docs" / name for name in ("handbook/backups.md", "notes/garden.txt")]
     rivals = {
@@ -226,6 +235,7 @@ CASES = [
     simhash,
     ssdeep,
     tlsh_distance,
+    scans,
     compare_process,
     false_matches,
     related_binaries,

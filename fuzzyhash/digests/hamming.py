@@ -1,11 +1,13 @@
 """What digests of plain bits share: the Hamming distance, and keys from blocks of the bits."""
 
+# build: also avx512
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-from cython.cimports.fuzzyhash.bits import load64
+from cython.cimports.fuzzyhash.bits import load64, prefetch
 from cython.cimports.fuzzyhash.buckets.keys import KeyMaker, bucket_key
 from cython.cimports.fuzzyhash.digests.digest import Scheme
 from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.string import memcpy
 
 from fuzzyhash.errors import whole_number
 
@@ -37,15 +39,34 @@ class HammingScheme(Scheme):
         bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
-        width: cython.Py_ssize_t = self.width
-        i: cython.Py_ssize_t
-        for i in range(count):  # a constant width lets the compiler unroll each case
-            if width == 8:
-                out[i] = differing_bits(a, rows + 8 * i, 8)
-            elif width == 16:
-                out[i] = differing_bits(a, rows + 16 * i, 16)
-            else:
-                out[i] = differing_bits(a, rows + 32 * i, 32)
+        if self.width == 8:  # a constant width lets the compiler unroll each case
+            _distances(a, rows, count, 8, out)
+        elif self.width == 16:
+            _distances(a, rows, count, 16, out)
+        else:
+            _distances(a, rows, count, 32, out)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _distances(
+    a: cython.p_const_uchar,
+    rows: cython.p_const_uchar,
+    count: cython.Py_ssize_t,
+    width: cython.Py_ssize_t,
+    out: cython.p_double,
+) -> cython.void:
+    query = cython.declare(cython.uchar[32])  # a copy, which writing to `out` cannot change
+    memcpy(query, a, width)
+    i: cython.Py_ssize_t
+    while count > 0:  # a scan waits for memory, which the processor alone asks for too late
+        for i in range(0, 16 * width, 64):
+            prefetch(rows + 4096 + i)
+        for i in range(min(count, 16)):
+            out[i] = differing_bits(query, rows + width * i, width)
+        rows, out, count = rows + 16 * width, out + 16, count - 16
 
 
 @cython.cclass

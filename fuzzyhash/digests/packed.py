@@ -46,7 +46,11 @@ def rows_of_others(scheme: Scheme, schemes: list) -> list:
     """The positions in `schemes` that hold anything but this very scheme object."""
     items: cython.pointer[cython.pointer[PyObject]] = PySequence_Fast_ITEMS(schemes)
     own = cython.cast(cython.pointer[PyObject], scheme)
-    return [i for i in range(len(schemes)) if items[i] != own]
+    differences: cython.size_t = 0  # seldom any, which vectors can tell
+    i: cython.Py_ssize_t
+    for i in range(len(schemes)):
+        differences |= cython.cast(cython.size_t, items[i]) ^ cython.cast(cython.size_t, own)
+    return [i for i in range(len(schemes) if differences else 0) if items[i] != own]
 
 
 def pack_into(scheme: Scheme, digests: list, packed: bytearray) -> list:

@@ -1,8 +1,22 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-from fuzzyhash.bits cimport load64, popcount
+from fuzzyhash.bits cimport load64, popcount, prefetch
 from fuzzyhash.digests.digest cimport Scheme
 from fuzzyhash.digests.window cimport Window
+
+cdef extern from *:
+    """
+    #ifdef __AVX512VPOPCNTDQ__
+      #define fh_vector_popcount 1
+    #else
+      #define fh_vector_popcount 0
+    #endif
+    """
+    bint has_vector_popcount "fh_vector_popcount"
+
+cdef enum:
+    ROWS_AT_ONCE = 32
+    HALVES_AT_ONCE = 2 * ROWS_AT_ONCE
 
 cdef struct PackedTlsh:  # 36 bytes
     unsigned char checksum
@@ -33,9 +47,17 @@ cdef inline int ratio_distance(int a, int b) noexcept nogil:
     return steps if steps <= 1 else 12 * (steps - 1)
 
 
-cdef inline int half_distance(const PackedTlsh *a, const PackedTlsh *b, int half) noexcept nogil:
+cdef inline uint64_t level_distance(
+    uint64_t a_low, uint64_t a_high, uint64_t b_low, uint64_t b_high
+) noexcept nogil:
     # Levels an odd number apart cost 1, two apart cost 2, and 0 against 3 costs 5 more.
-    cdef uint64_t low = load64(a.low + 8 * half) ^ load64(b.low + 8 * half)
-    cdef uint64_t high = load64(a.high + 8 * half) ^ load64(b.high + 8 * half)
-    cdef uint64_t outer = ~(load64(a.low + 8 * half) ^ load64(a.high + 8 * half))
-    return popcount(low) + 2 * popcount(high & ~low) + 5 * popcount(high & low & outer)
+    cdef uint64_t low = a_low ^ b_low, high = a_high ^ b_high, outer = ~(a_low ^ a_high)
+    cdef uint64_t two_apart = popcount(high & ~low), opposite = popcount(high & low & outer)
+    return popcount(low) + 2 * two_apart + 5 * opposite
+
+
+cdef inline int half_distance(const PackedTlsh *a, const PackedTlsh *b, int half) noexcept nogil:
+    cdef int at = 8 * half
+    return level_distance(
+        load64(a.low + at), load64(a.high + at), load64(b.low + at), load64(b.high + at)
+    )

@@ -10,11 +10,13 @@ is applied once, to the finished histograms. That leaves four look-ups for a byt
 
 import re
 
+# build: also avx512
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme
 from cython.cimports.fuzzyhash.digests.window import bits_above, slide
 from cython.cimports.fuzzyhash.features.content import Content
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int64_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy, memset
 
@@ -218,6 +220,36 @@ def _distance_without_length(a: cython.p_const_uchar, b: cython.p_const_uchar) -
     return _distance(a, b) - _LENGTH_COSTS[(a[1] - b[1]) & 255]
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _distances_at_once(
+    a: cython.pointer[PackedTlsh], rows: cython.pointer[PackedTlsh], out: cython.p_double
+) -> cython.void:
+    """`_distance` for ROWS_AT_ONCE rows, dealt into columns so that vectors can work on them."""
+    heads = cython.declare(uint32_t[ROWS_AT_ONCE])
+    lows = cython.declare(uint64_t[HALVES_AT_ONCE])
+    highs = cython.declare(uint64_t[HALVES_AT_ONCE])
+    i: cython.Py_ssize_t
+    for i in range(ROWS_AT_ONCE):
+        prefetch(rows + i + 4 * ROWS_AT_ONCE)
+        memcpy(heads + i, rows + i, 4)
+        memcpy(lows + 2 * i, rows[i].low, 16)
+        memcpy(highs + 2 * i, rows[i].high, 16)
+    for i in range(ROWS_AT_ONCE):
+        levels: cython.int = level_distance(
+            load64(a.low), load64(a.high), lows[2 * i], highs[2 * i]
+        ) + level_distance(load64(a.low + 8), load64(a.high + 8), lows[2 * i + 1], highs[2 * i + 1])
+        out[i] = (
+            levels
+            + (a.checksum != heads[i] & 255)
+            + length_distance(a.length, heads[i] >> 8)
+            + ratio_distance(a.ratios[0], heads[i] >> 16)
+            + ratio_distance(a.ratios[1], heads[i] >> 24)
+        )
+
+
 @cython.cclass
 class TlshScheme(Scheme):
     def __init__(self) -> None:
@@ -288,12 +320,16 @@ class TlshScheme(Scheme):
     ) -> cython.void:
         query = cython.declare(cython.uchar[36])  # a copy, which writing to `out` cannot change
         memcpy(query, a, cython.sizeof(PackedTlsh))
+        ours = cython.cast(cython.pointer[PackedTlsh], query)
+        while has_vector_popcount and count >= ROWS_AT_ONCE:
+            _distances_at_once(ours, cython.cast(cython.pointer[PackedTlsh], rows), out)
+            rows += ROWS_AT_ONCE * cython.sizeof(PackedTlsh)
+            out, count = out + ROWS_AT_ONCE, count - ROWS_AT_ONCE
         i: cython.Py_ssize_t
         if bound > _HALF_TELLS:
             for i in range(count):
                 out[i] = _distance(query, rows + i * cython.sizeof(PackedTlsh))
             return
-        ours = cython.cast(cython.pointer[PackedTlsh], query)
         most: cython.int = cython.cast(cython.int, bound)
         for i in range(count):
             row: cython.p_const_uchar = rows + i * cython.sizeof(PackedTlsh)
@@ -353,9 +389,10 @@ class SchemeWithoutLength(TlshScheme):
         bound: cython.double,
         out: cython.p_double,
     ) -> cython.void:
+        TlshScheme.distances(self, a, rows, count, INFINITY, out)
         i: cython.Py_ssize_t
         for i in range(count):
-            out[i] = _distance_without_length(a, rows + i * cython.sizeof(PackedTlsh))
+            out[i] -= _LENGTH_COSTS[(a[1] - rows[i * cython.sizeof(PackedTlsh) + 1]) & 255]
 
 
 @cython.cfunc

@@ -12,7 +12,7 @@ from cython.cimports.fuzzyhash.buckets.keys import KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Digest, Scheme, bytes_of
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.math import INFINITY, nextafter
-from cython.cimports.libc.stdint import uint32_t
+from cython.cimports.libc.stdint import int64_t, uint32_t
 from cython.cimports.libc.stdlib import free, qsort
 
 from fuzzyhash import matches
@@ -163,7 +163,10 @@ class Hits:
             count: cython.Py_ssize_t = min(STRETCH, rows.count - start)
             digests: cython.p_const_uchar = rows.digests + start * width
             self.scheme.distances(self.sought, digests, count, self.bound, distances)
+            near: int64_t = 0  # seldom any, which vectors can tell
             for i in range(count):
+                near += distances[i] <= self.bound
+            for i in range(count if near else 0):
                 if distances[i] <= self.bound and rows.tags[start + i] == self.tag:
                     self.offer(rows.first + start + i, digests + i * width, distances[i])
             start += count

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from fuzzyhash.duplicates.api import pairs as pairs
     from fuzzyhash.duplicates.results import Group as Group
     from fuzzyhash.duplicates.results import Result as Result
+    from fuzzyhash.duplicates.results import Threshold as Threshold
     from fuzzyhash.errors import FuzzyHashError as FuzzyHashError
     from fuzzyhash.errors import IncompatibleError as IncompatibleError
     from fuzzyhash.errors import InputError as InputError
@@ -70,7 +71,7 @@ _EXPORTS = {
     "digests.stream": ["hasher"],
     "digests.tlsh": ["Tlsh", "tlsh"],
     "duplicates.api": ["clusters", "dedupe", "dedupe_files", "dedupe_vectors", "pairs"],
-    "duplicates.results": ["Group", "Result"],
+    "duplicates.results": ["Group", "Result", "Threshold"],
     "errors": [
         "FuzzyHashError",
         "IncompatibleError",

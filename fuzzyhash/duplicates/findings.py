@@ -110,12 +110,13 @@ class Findings:
         return view
 
     @cached_property
-    def _fingerprints(self) -> list[NDArray[np.uint64]]:
+    def fingerprints(self) -> list[NDArray[np.uint64]]:
+        """Of each edge's document, and of its match."""
         return [self.sketches.fingerprints(end) for end in (self.edges.document, self.edges.match)]
 
     @cached_property
     def exact(self) -> NDArray[np.bool_]:
-        return np.asarray(np.equal(*self._fingerprints).all(axis=1))
+        return np.asarray(np.equal(*self.fingerprints).all(axis=1))
 
     @cached_property
     def _open_notes(self) -> list[Note]:
@@ -166,8 +167,8 @@ class Findings:
             if self.matcher.has_distance:
                 measures["distance"] = edges.distance.astype(int).tolist()
             yield from zip(
-                self._described(edges.document, self._fingerprints[0][block]),
-                self._described(edges.match, self._fingerprints[1][block]),
+                self._described(edges.document, self.fingerprints[0][block]),
+                self._described(edges.match, self.fingerprints[1][block]),
                 map(zip, repeat(measures), zip(*measures.values(), strict=True)),
                 strict=True,
             )
@@ -217,9 +218,10 @@ class Findings:
 
     def pairs(self) -> Iterator[PairEntry]:
         for a, b, measures in self._rows():
-            yield cast(
-                PairEntry, {"a": a[1], "b": b[1], **dict(measures), **self._differences(a, b)}
-            )
+            pair = {"a": a[1], "b": b[1], **dict(measures), **self._differences(a, b)}
+            if a[0] < self.inputs.entries:
+                pair["indexed"] = True
+            yield cast(PairEntry, pair)
 
     def outline(self) -> Report:
         """The report without its groups or pairs."""

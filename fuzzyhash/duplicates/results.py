@@ -1,5 +1,6 @@
 """What the library returns: a run's findings, told in the user's ids."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.findings import Findings
+from fuzzyhash.errors import OptionError, whole_number
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Note
+from fuzzyhash.reports.thresholds import estimates
 
 
 class Group(NamedTuple):
@@ -17,6 +20,14 @@ class Group(NamedTuple):
 
     keep: Any
     duplicates: list[Match]
+
+
+class Threshold(NamedTuple):
+    """What a run at this threshold would find."""
+
+    threshold: float
+    duplicates: int  # about how many
+    examples: list[Pair]  # the least similar, each a keeper and its duplicate
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,27 @@ class Result:
     warnings: list[Note]
     pairs: list[Pair]  # if those were asked for; there are then no groups
     mask: NDArray[np.bool_] = field(compare=False)  # for each input, whether it is kept
+    _threshold: float | None = field(compare=False)  # none for pairs
+    _contents: NDArray[np.uint64] = field(compare=False)  # equal for duplicates that are identical
+
+    def thresholds(
+        self, thresholds: Iterable[float] | None = None, *, examples: int = 3
+    ) -> list[Threshold]:
+        """Estimate what higher thresholds would drop, without running again.
+
+        By default they are the run's own and round ones up to 1. The `examples` of each are the
+        least similar matches that meet it and do not meet the next.
+        """
+        if self._threshold is None:
+            raise OptionError("a run with pairs=True chooses no keepers, so it drops nothing")
+        examples = whole_number("examples", examples, 0, 1_000_000)
+        matches = [(keep, match) for keep, duplicates in self.groups for match in duplicates]
+        scores = np.array([match.similarity for _, match in matches])
+        found = estimates(scores, self._contents, self._threshold, thresholds, examples)
+        return [
+            Threshold(threshold, count, [_as_pair(*matches[row]) for row in rows])
+            for threshold, count, rows in found
+        ]
 
     def __repr__(self) -> str:
         if self.pairs:
@@ -64,7 +96,15 @@ def as_result(findings: Findings) -> Result:
         warnings=findings.warnings,
         pairs=as_pairs(findings) if findings.paired else [],
         mask=mask,
+        _threshold=None if findings.paired else findings.settings["threshold"],
+        _contents=findings.fingerprints[0][rows, 0],
     )
+
+
+def _as_pair(keep: Any, match: Match) -> Pair:
+    pair = Pair(keep, *match).at_distance(match.distance)
+    pair.verdict = match.verdict
+    return pair
 
 
 def as_pairs(findings: Findings) -> list[Pair]:

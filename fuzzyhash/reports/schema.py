@@ -44,6 +44,7 @@ class GroupEntry(TypedDict):
 class PairEntry(MatchEntry):
     a: Any
     b: Any
+    indexed: NotRequired[bool]  # `a` is an entry of an index
 
 
 class NoteEntry(TypedDict):

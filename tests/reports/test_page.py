@@ -170,6 +170,7 @@ def test_the_page_is_bounded_and_says_so(tmp_path, monkeypatch, limit):
 def test_the_least_similar_are_listed_and_all_are_saved(tab, monkeypatch):
     monkeypatch.setattr(data, "MOST_ROWS", 3)
     monkeypatch.setattr(data, "MOST_ROWS_OF_GROUP", 2)
+    monkeypatch.setattr(data, "EXAMPLES", 0)
     groups = [
         group("a", row("copy", 1.0, exact=True)),
         group("b", row("b1", 0.83), row("b2", 0.82), row("b3", 0.81)),

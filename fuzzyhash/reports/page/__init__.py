@@ -21,7 +21,17 @@ __all__ = ["Located", "without_earlier_page", "write_page"]
 
 TITLE = "<title>Near-duplicates · fuzzyhash</title>".encode()  # tells our pages from others
 # They are joined into one script. Each opens by saying what its job is.
-SCRIPTS = ("text", "review", "saving", "filters", "details", "groups", "overview", "main")
+SCRIPTS = (
+    "text",
+    "review",
+    "saving",
+    "filters",
+    "details",
+    "groups",
+    "overview",
+    "thresholds",
+    "main",
+)
 
 
 def write_page(

@@ -6,20 +6,26 @@ page says when one was reached.
 
 import zlib
 from base64 import b64encode
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 from heapq import nsmallest
+from itertools import accumulate
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from fuzzyhash.reports.diff import SAME_TEXT, SPACING_LEGEND
 from fuzzyhash.reports.json import report_lines
 from fuzzyhash.reports.page.details import Json, ReadFields, ReadText, add_details, short_name
 from fuzzyhash.reports.schema import NoteEntry, Report
+from fuzzyhash.reports.thresholds import estimates
 
 MOST_ROWS = 50_000
 MOST_ROWS_OF_GROUP = 1_000
 MOST_NOTES = 1_000
+EXAMPLES = 2  # for each threshold
 MOST_SAVED = 400_000_000  # bytes of report. A browser's longest string has about 500 million
 _SETTINGS = ("method", "threshold", "shingle", "keep", "prefer", "containment")
 _LIKENESS = {"similar": 0, "same": 1, "exact": 2}
@@ -39,7 +45,10 @@ def page_data(report: Report, read_text: ReadText, read_fields: ReadFields | Non
     groups = _groups_of(report)
     rows = [row for group in groups for row in group["duplicates"]]
     percents = Counter(map(_percent, rows))
-    listed = [_group(number, groups[number], places) for number, places in _least_similar(groups)]
+    thresholds = _thresholds(report, groups, rows)
+    examples = {place for each in thresholds for place in each["examples"]}
+    chosen = _least_similar(groups, examples)
+    listed = [_group(number, groups[number], places) for number, places in chosen]
     add_details(listed, report["kind"], read_text, read_fields)
     return {
         "kind": report["kind"],
@@ -54,6 +63,7 @@ def page_data(report: Report, read_text: ReadText, read_fields: ReadFields | Non
         "verdicts": Counter(row["verdict"] for row in rows),
         "size": sum(row.get("size", 0) for row in rows),
         "histogram": [percents[percent] for percent in range(101)],
+        "thresholds": thresholds,
         "groups": listed,
         "skipped": _notes(report["skipped"]),
         "warnings": _notes(report.get("warnings", [])),
@@ -68,13 +78,39 @@ def _groups_of(report: Report) -> list[Json]:
     if "pairs" not in report:
         return [dict(group) for group in report["groups"]]
     return [
-        {"keep": pair["a"], "duplicates": [{**pair, "id": pair["b"]}]} for pair in report["pairs"]
+        {
+            "keep": pair["a"],
+            "indexed": pair.get("indexed"),
+            "duplicates": [{**pair, "id": pair["b"]}],
+        }
+        for pair in report["pairs"]
     ]
 
 
-def _least_similar(groups: list[Json]) -> list[tuple[int, list[int]]]:
+def _thresholds(report: Report, groups: list[Json], rows: list[Json]) -> list[Json]:
+    """An example is the number of a group and a place in it."""
+    lowest = report["settings"].get("threshold")
+    if "pairs" in report or not rows or lowest is None:
+        return []
+    scores = np.array([row["similarity"] for row in rows])
+    contents = np.array([hash(row["fingerprint"]) for row in rows])
+    starts = list(accumulate((len(group["duplicates"]) for group in groups), initial=0))
+
+    def place_of(row: int) -> tuple[int, int]:
+        number = bisect_right(starts, row) - 1
+        return number, row - starts[number]
+
+    return [
+        each._asdict() | {"examples": list(map(place_of, each.examples))}
+        for each in estimates(scores, contents, lowest, None, EXAMPLES)
+    ]
+
+
+def _least_similar(
+    groups: list[Json], examples: set[tuple[int, int]]
+) -> list[tuple[int, list[int]]]:
     """The groups to list and the places of their rows, in the report's order. If some must be left
-    out, those stay that most need a look."""
+    out, those stay that most need a look, and the `examples`."""
 
     def ranked(number: int) -> list[tuple[int, float, int, int]]:
         rows = enumerate(groups[number]["duplicates"])
@@ -83,7 +119,7 @@ def _least_similar(groups: list[Json]) -> list[tuple[int, list[int]]]:
 
     chosen = nsmallest(MOST_ROWS, (rank for at in range(len(groups)) for rank in ranked(at)))
     places: dict[int, list[int]] = {}
-    for number, place in sorted(rank[2:] for rank in chosen):
+    for number, place in sorted({rank[2:] for rank in chosen} | examples):
         places.setdefault(number, []).append(place)
     return list(places.items())
 
@@ -110,8 +146,8 @@ def _group(number: int, group: Json, places: list[int]) -> Json:
     return {
         "number": number,
         "count": len(group["duplicates"]),
-        **({"reference": True} if group.get("reference") else {}),
-        "keeper": member(group, group["keep"], -1),
+        **{key: True for key in ("reference", "indexed") if group.get(key)},
+        "keeper": member({} if group.get("indexed") else group, group["keep"], -1),
         "rows": list(map(row, places)),
     }
 

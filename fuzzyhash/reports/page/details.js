@@ -22,6 +22,7 @@ function aboutTheMatch(group, { verdict, isUncompared }, keeper) {
     const advice = ", and not with the keeper that you chose. To judge it, run dedupe again after apply.";
     return [caution("It was compared with ", nameOf(keeper), advice)];
   }
+  if (group.indexed) return [remark("The score is an estimate. An index holds only digests, so there is no text to compare.")];
   const exact = { files: "The bytes are identical.", records: "The compared text is identical." };
   const sentences = {
     exact: exact[report.kind] ?? "The vectors are identical.",
@@ -115,9 +116,11 @@ function wholeRecords(group, { member }, keeper) {
     return element("tr", "", element("th", "", visibleName(name)), ...cells);
   };
   const texts = [member, keeper].map((each) => each.record.text).filter((text) => text !== undefined);
-  const heading = ["field", nameOf(member), nameOf(keeper)].map((each) => element("th", "", each));
+  const heading = ["field", nameOf(member), group.indexed ? "" : nameOf(keeper)].map((each) => element("th", "", each));
   const lines = [
-    ...[...own].map(([name, value]) => line(name, cell(value, "del"), cell(kept.get(name), "ins"))),
+    ...[...own].map(([name, value]) =>
+      group.indexed ? line(name, cell(value)) : line(name, cell(value, "del"), cell(kept.get(name), "ins")),
+    ),
     line("compared text", ...texts.map((text) => cell(text))),
     ...[...kept].filter(([name]) => !own.has(name)).map(([name, value]) => line(name, cell(value))),
   ];

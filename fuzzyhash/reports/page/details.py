@@ -59,6 +59,7 @@ def _add_diffs(groups: list[Json], read_text: ReadText) -> None:
     wanted = [
         (group, content, id)
         for group in groups
+        if not group.get("indexed")
         for content, id in {
             row["content"]: row["id"] for row in group["rows"] if row["verdict"] == "similar"
         }.items()
@@ -98,11 +99,12 @@ def _add_records(groups: list[Json], read_text: ReadText, read_fields: ReadField
                 }
                 if member is group["keeper"]:
                     kept = own
-                elif fields:
+                elif fields and not group.get("indexed"):
                     member["differing"] = list(map(short_name, fields))[:MOST_FIELDS_NAMED]
                 if room > 0:
                     record: Json = {"fields": list(fields.items())}
-                    if member.get("verdict") != "exact":
+                    is_entry = group.get("indexed") and member is group["keeper"]
+                    if member.get("verdict") != "exact" and not is_entry:
                         longest = max(SHORTEST_CUT, min(LONGEST_TEXT, room // waiting))
                         record["text"] = _text(read_text(member["id"]), longest)
                     member["record"] = record

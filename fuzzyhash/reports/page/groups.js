@@ -61,7 +61,8 @@ function groupView(listed) {
 
 function groupHeading(listed) {
   const { group, keeper, members } = listed;
-  const badge = element("span", "badge", report.pairs ? "pair" : group.reference ? "reference" : "keep");
+  const role = group.indexed ? "index" : group.reference ? "reference" : "keep";
+  const badge = element("span", "badge", report.pairs ? "pair" : role);
   const title = element("h2", "", badge, nameOf(keeper), quiet(sizeOf(keeper)));
   if (keeper !== group.keeper) title.append(quiet("your choice"));
   const isPart = members.length < group.count;

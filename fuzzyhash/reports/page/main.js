@@ -98,6 +98,7 @@ function start() {
   }
   loadReview();
   showOverview();
+  showThresholds();
   startFilters();
   showList();
   showChange();

@@ -1,12 +1,15 @@
 """The command on folders of mixed formats and on data sets, beside scripts built on the peers."""
 
 import json
+import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
-from benchmarks.inputs import DOC_PACKAGES, debian_package, docs_texts, records
+from benchmarks.inputs import CACHE, DOC_PACKAGES, debian_package, docs_folders, docs_texts, records
 from benchmarks.minhash_peers import FAST_PEERS, WIDTH
 from benchmarks.timing import FUZZYHASH, US, process, race
 from fuzzyhash.parallel import thread_count
@@ -87,4 +90,40 @@ def news() -> None:
     _jsonl("news articles", records("reuters21578"))
 
 
-CASES = [documents, jsonl, parquet, news]
+def _archives_of(title: str, folders: list[Path], formats: list[str]) -> Path:
+    """Each folder in each format, made once."""
+    target = CACHE / "archives" / title
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            for (number, folder), format in product(enumerate(folders), formats):
+                shutil.make_archive(f"{scratch}/made/{number}", format, folder.parent, folder.name)
+            Path(scratch, "made").rename(target)
+    return target
+
+
+def archives() -> None:
+    def with_tools(path: Path, target: str) -> None:
+        tool = ["unzip", "-q"] if path.suffix == ".zip" else ["tar", "xf"]
+        subprocess.run([*tool, path.absolute()], cwd=target, check=True)
+
+    def unpacking(unpack: Callable[[Path, str], None]) -> Callable[[], object]:
+        return lambda: [unpack(path, tempfile.mkdtemp(dir=scratch)) for path in folder.iterdir()]
+
+    manuals = docs_folders()
+    chapters = [each for folder in manuals for each in sorted(folder.iterdir()) if each.is_dir()]
+    for title, folders, formats in [
+        ("each chapter of the docs corpus", chapters, ["zip", "gztar"]),
+        ("each release of the docs corpus", manuals, ["zip", "gztar"]),
+    ]:
+        folder = _archives_of(title, folders, formats)
+        with tempfile.TemporaryDirectory() as scratch:
+            rivals = {
+                US: process(*FUZZYHASH, "dedupe", "--threads", 1, folder),
+                "tar and unzip, only unpacking": unpacking(with_tools),
+                "shutil, only unpacking": unpacking(shutil.unpack_archive),
+            }
+            race(f"archives, as zip and tar.gz: {title}, one thread", rivals, rounds=3)
+
+
+CASES = [documents, jsonl, parquet, news, archives]

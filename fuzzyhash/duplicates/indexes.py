@@ -6,7 +6,7 @@ matched them are duplicates from the start. Digests give estimates, never a verd
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,7 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.edges import Edges
 from fuzzyhash.errors import IncompatibleError, OptionError
+from fuzzyhash.features.shingle import Content
 from fuzzyhash.matches import Match
 from fuzzyhash.search.folders import without_index
 from fuzzyhash.search.index import Index
@@ -33,6 +34,8 @@ from fuzzyhash.sources.corpus import (
     text_fingerprints,
 )
 from fuzzyhash.sources.inputs import Inputs, Path, Sources, Unit
+from fuzzyhash.sources.reader import read_batch
+from fuzzyhash.sources.walk import File
 
 STAGE = "searching the index"
 
@@ -114,8 +117,9 @@ class Indexes(ExitStack):
         for run in job.cut(corpus.sizes, scale=4):
             found: dict[int, list[tuple[int, Match]]] = {}
             for which, index in enumerate(self._indexes):
+                read = partial(_as_indexed, not index.reads_text) if is_files else _contents
                 digest = partial(
-                    _digests, Subset(corpus, run), index.method, index.options, threads
+                    _digests, read, Subset(corpus, run), index.method, index.options, threads
                 )
                 answers = index.query_many(job.call(digest), threads=job.cores, **limit)
                 for row, matches in zip(run, answers, strict=True):
@@ -141,8 +145,25 @@ class _Entries(MemoryCorpus):
         return _Entries(ids_at(self.ids, positions))
 
 
-def _digests(documents: Subset, method: str, options: Mapping[str, Any], threads: int) -> Digests:
-    return digest_many(documents.read().contents, method=method, threads=threads, **options)
+def _digests(
+    read: Callable[[Subset], list[Content]],
+    documents: Subset,
+    method: str,
+    options: Mapping[str, Any],
+    threads: int,
+) -> Digests:
+    return digest_many(read(documents), method=method, threads=threads, **options)
+
+
+def _contents(records: Subset) -> list[Content]:
+    return records.read().contents
+
+
+def _as_indexed(raw: bool, documents: Subset) -> list[Content]:
+    """A file's digest is made of other content than a run compares: an archive's of its bytes."""
+    files = [File(str(path), documents.size(row), 0) for row, path in enumerate(documents.ids())]
+    found = read_batch(files, raw, digested=True)
+    return ["" if isinstance(each, OSError) else each.content for each in found]
 
 
 def _is_same_file(path: Any, id: object) -> bool:

@@ -89,9 +89,10 @@ class Codec(NamedTuple):
 
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+BZIP2 = Codec("bzip2", "bz2", (".bz2",), rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
 CODECS = (
     Codec("gzip", "gzip", (".gz", ".gzip"), rb"\x1f\x8b\x08"),
-    Codec("bzip2", "bz2", (".bz2",), rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
+    BZIP2,
     Codec("xz", "lzma", (".xz",), rb"\xfd7zXZ\x00"),
     # pzstd starts with a frame that is to be skipped.
     Codec("zstd", _ZSTD, (".zst", ".zstd"), rb"(?:P\*M\x18\x04\0\0\0.{4})?\(\xb5/\xfd"),

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from io import BytesIO
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128, xxh3_128_digest
 
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.compression import MAGIC_BYTES, Codec, codec_of
+from fuzzyhash.sources.compression import CHUNK, Codec, codec_of
 from fuzzyhash.sources.documents.enclosures import NONE, Enclosures
-from fuzzyhash.sources.documents.extract import MAX_EXTRACTED, extract, format_of
+from fuzzyhash.sources.documents.extract import MAX_EXTRACTED, archive_kind, extract, format_of
 from fuzzyhash.sources.failures import DamagedError
 from fuzzyhash.sources.opener import LARGE, chunks_in, open_file, open_unchanged, size_and_state
 from fuzzyhash.sources.text import encoding_of_stream, is_text, text_and_encoding, warning_about
@@ -57,7 +58,7 @@ def read_document(path: str, *, raw: bool = False, digested: bool = False) -> Do
     """
     with open_file(path) as file:
         size, state = size_and_state(path, file)
-        data = file.read(-1 if size <= LARGE else MAGIC_BYTES)
+        data = file.read(-1 if size <= LARGE else CHUNK)
     if size <= LARGE:
         return document_from(path, data, raw=raw, digested=digested)
 
@@ -68,11 +69,12 @@ def read_document(path: str, *, raw: bool = False, digested: bool = False) -> Do
     identity = _fingerprint(stored())
     if raw:
         return Document(Chunked(False, stored), identity)
+    opened = partial(open_unchanged, path, state)
+    source = _Stored(path, size, opened, Document(Chunked(False, stored), identity))
     if codec := codec_of(data):
-        opened = partial(open_unchanged, path, state)
-        return _unpacked(
-            path, codec, opened, LARGE, Document(Chunked(False, stored), identity), digested
-        )
+        return _unpacked(source, codec, digested)
+    if not digested and archive_kind(path, data):
+        return _archive(source)
     return _streamed(path, stored, identity, digested)
 
 
@@ -82,36 +84,56 @@ def document_from(path: str, data: bytes, *, raw: bool = False, digested: bool =
     if raw:
         return Document(data, identity)
     codec = codec_of(data)
-    if codec is None:
+    if codec is None and (digested or not archive_kind(path, data)):
         return _held(path, data, identity, digested)
-    # Batches are measured by size on disk, so one of tiny files must not swell without bound.
-    most = min(LARGE, max(_ALWAYS_HELD, _HELD_RATIO * len(data)))
-    return _unpacked(path, codec, partial(BytesIO, data), most, Document(data, identity), digested)
+    source = _Stored(path, len(data), partial(BytesIO, data), Document(data, identity))
+    return _unpacked(source, codec, digested) if codec else _archive(source)
 
 
-def _unpacked(
-    path: str,
-    codec: Codec,
-    opened: Callable[[], AbstractContextManager[BinaryIO]],
-    most: int,
-    as_stored: Document,
-    digested: bool,
-) -> Document:
-    """What is compressed in a file: held if it has at most `most` bytes, and else streamed."""
+class _Stored(NamedTuple):
+    """A file that is yet to be unpacked."""
 
+    path: str
+    size: int
+    opened: Callable[[], AbstractContextManager[BinaryIO]]
+    as_bytes: Document
+
+    @property
+    def most_held(self) -> int:
+        """Batches are measured by size on disk, so one of tiny files must not swell unbounded."""
+        return min(LARGE, max(_ALWAYS_HELD, _HELD_RATIO * self.size))
+
+
+def _unpacked(source: _Stored, codec: Codec, digested: bool) -> Document:
     def chunks() -> Iterator[bytes]:
-        with opened() as file:
+        with source.opened() as file:
             yield from codec.unpack(file, path)
 
-    stream = chunks()
+    path, stream = source.path, chunks()
     try:
-        content = _gather(stream, most)
+        head = next(stream, b"")
+        if not digested and archive_kind(path, head):
+            is_whole = len(head) < CHUNK  # and then it need not be unpacked again
+            return _archive(source._replace(opened=partial(BytesIO, head)) if is_whole else source)
+        content = _gather(chain([head], stream), source.most_held)
         deque(stream, maxlen=0)  # damage and excess are to show now, not in a later stage
     except DamagedError as error:
-        return as_stored._replace(warning=_AS_BYTES.format(error))
+        return source.as_bytes._replace(warning=_AS_BYTES.format(error))
     if content is None:
-        return _streamed(path, chunks, as_stored.fingerprint, digested)
-    return _held(path, content, as_stored.fingerprint, digested)
+        return _streamed(path, chunks, source.as_bytes.fingerprint, digested)
+    return _held(path, content, source.as_bytes.fingerprint, digested)
+
+
+def _archive(source: _Stored) -> Document:
+    from fuzzyhash.sources.archives import read_archive
+
+    try:
+        found = read_archive(source.path, source.size, source.opened, source.most_held)
+    except DamagedError as error:
+        return source.as_bytes._replace(warning=_AS_BYTES.format(error))
+    if found is None:
+        return source.as_bytes
+    return source.as_bytes._replace(content=found[0], enclosures=found[1])
 
 
 def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:

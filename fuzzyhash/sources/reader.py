@@ -13,13 +13,13 @@ from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.sources.bulk import read_small
 from fuzzyhash.sources.compression import SUFFIXES
 from fuzzyhash.sources.documents.enclosures import Enclosures
-from fuzzyhash.sources.documents.extract import FORMATS
+from fuzzyhash.sources.documents.extract import ARCHIVES, FORMATS
 from fuzzyhash.sources.files import Document, document_from, read_document
 from fuzzyhash.sources.opener import LARGE
 from fuzzyhash.sources.walk import File
 
 WORTH_WORKERS = 2 << 20  # bytes on disk
-_COSTLY = (*FORMATS, *SUFFIXES)
+_COSTLY = (*FORMATS, *SUFFIXES, *ARCHIVES)
 
 Outcome = Document | OSError
 

@@ -20,11 +20,13 @@ Kind = Literal[
     "digital signature",
     "comment",
     "form value",
+    "member",  # of an archive
 ]
 
 HALF = 32  # bits
 _PLURALS = {"frame or script": "frames or scripts"}
-_MOST_NAMES = 3
+_MOST_NAMES, _MOST_MEMBERS = 3, 20
+ARCHIVE = "archive"
 
 
 class Enclosures(NamedTuple):
@@ -50,6 +52,8 @@ def differences(a: Enclosures, b: Enclosures, path_a: str, path_b: str) -> list[
     """Sentences on what each has that the other lacks."""
     names = [os.path.basename(path_a), os.path.basename(path_b)]
     name_a, name_b = names if names[0] != names[1] else (path_a, path_b)
+    if ARCHIVE in (a.format, b.format):
+        return list(_of_archives(a, b, name_a, name_b))
     return [
         f"{name} has {what} that {other} lacks."
         for ours, theirs, name, other in ((a, b, name_a, name_b), (b, a, name_b, name_a))
@@ -67,6 +71,26 @@ def _lacked(ours: Enclosures, theirs: Enclosures) -> Iterator[str]:
             del counts["picture"]
     for kind, count in counts.items():
         names = [name for each, name in lacked if each == kind and name]
-        listed = ", ".join(names[:_MOST_NAMES] + ["…"] * (len(names) > _MOST_NAMES))
-        noun = kind if count == 1 else _PLURALS.get(kind, f"{kind}s")
-        yield f"{count:,} {noun}" + (f" ({listed})" if names else "")
+        yield _counted(kind, count, names, _MOST_NAMES)
+
+
+def _of_archives(a: Enclosures, b: Enclosures, name_a: str, name_b: str) -> Iterator[str]:
+    def members(names: list[str]) -> str:
+        return _counted("member", len(names), names, _MOST_MEMBERS)
+
+    in_a, in_b = ({name: hash for _, hash, name in each.items} for each in (a, b))
+    if a.format != b.format:
+        name, held = (name_a, in_a) if a.format == ARCHIVE else (name_b, in_b)
+        yield f"{name} is an archive of {members(list(held))}."
+        return
+    if changed := [name for name, hash in in_a.items() if in_b.get(name, hash) != hash]:
+        yield f"They differ in {members(changed)}."
+    for ours, theirs, name, other in (in_a, in_b, name_a, name_b), (in_b, in_a, name_b, name_a):
+        if lacked := [each for each in ours if each not in theirs]:
+            yield f"{name} has {members(lacked)} that {other} lacks."
+
+
+def _counted(kind: Kind, count: int, names: list[str], most: int) -> str:
+    listed = ", ".join(names[:most] + ["…"] * (len(names) > most))
+    noun = kind if count == 1 else _PLURALS.get(kind, f"{kind}s")
+    return f"{count:,} {noun}" + (f" ({listed})" if names else "")

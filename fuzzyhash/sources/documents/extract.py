@@ -31,6 +31,7 @@ FORMATS = {
     ".pdf": "PDF",
     ".rtf": "RTF",
 }
+ARCHIVES = (".zip", ".jar", ".tar", ".tgz")  # only a hint, since an archive is told by its start
 _ZIPPED = ("DOCX", "PPTX", "XLSX", "OpenDocument", "EPUB")
 _SNIFFED = 16 << 10
 # Mail must have a field that only mail has: "from:" and "to:" start many a YAML file too.
@@ -72,6 +73,13 @@ def format_of(path: str, data: bytes) -> str | None:
     # Under a suffix of its own, such as .php or .vue, markup is source code, and all of it counts.
     is_page = named == "HTML" or (seen == "HTML" and (named or not suffix[1:].isalpha()))
     return "HTML" if is_page else None
+
+
+def archive_kind(path: str, data: bytes) -> str | None:
+    """Whether a file that starts with `data` is a "zip" or a "tar" archive, and no document."""
+    if data.startswith(b"PK\3\4"):
+        return None if format_of(path, data) else "zip"
+    return "tar" if data.startswith((b"ustar\0", b"ustar  \0"), 257) else None
 
 
 def extract(format: str, path: str, data: bytes, digested: bool) -> tuple[str, Enclosures]:

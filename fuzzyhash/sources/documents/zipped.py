@@ -22,7 +22,7 @@ Element = Any  # of lxml, which has no type stubs
 
 _OLE_MAGIC = b"\xd0\xcf\x11\xe0"  # the container that Office encrypts into, and that of .doc files
 _UNPACKING = (BadZipFile, EOFError, LZMAError, OSError, RuntimeError, zlib.error)
-_DAMAGE = (*_UNPACKING, LookupError, SyntaxError, ValueError)
+DAMAGE = (*_UNPACKING, LookupError, SyntaxError, ValueError)
 _PICTURE = re.compile(r"(?!thumbnails/|docprops/).*\.(bmp|emf|gif|jpe?g|png|svg|tiff?|webp|wmf)")
 
 
@@ -32,7 +32,7 @@ def check_container(format: str, path: str, data: bytes) -> None:
         raise DamagedError(f"this {format} file is encrypted, or is in an older format")
     try:
         members = ZipFile(BytesIO(data)).infolist()
-    except _DAMAGE:
+    except DAMAGE:
         raise DamagedError(f"this {format} file is damaged") from None
     check_unpacked_size(path, sum(member.file_size for member in members), len(data))
 
@@ -75,7 +75,7 @@ def opened(format: str, data: bytes) -> Iterator[Archive]:
         yield Archive(data)
     except DamagedError:
         raise
-    except _DAMAGE:
+    except DAMAGE:
         raise DamagedError(f"this {format} file is damaged or encrypted") from None
 
 

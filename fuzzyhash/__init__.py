@@ -54,6 +54,10 @@ if TYPE_CHECKING:
     from fuzzyhash.errors import StorageError as StorageError
     from fuzzyhash.matches import Match as Match
     from fuzzyhash.matches import Pair as Pair
+    from fuzzyhash.reuse.api import Passage as Passage
+    from fuzzyhash.reuse.api import Place as Place
+    from fuzzyhash.reuse.api import passages as passages
+    from fuzzyhash.reuse.api import remove_passages as remove_passages
     from fuzzyhash.search.index import Index as Index
     from fuzzyhash.sources.digest import digest_file as digest_file
     from fuzzyhash.spam.filter import SpamFilter as SpamFilter
@@ -83,6 +87,7 @@ _EXPORTS = {
         "StorageError",
     ],
     "matches": ["Match", "Pair"],
+    "reuse.api": ["Passage", "Place", "passages", "remove_passages"],
     "search.index": ["Index"],
     "spam.filter": ["SpamFilter"],
     "sources.digest": ["digest_file"],

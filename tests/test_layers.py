@@ -24,7 +24,8 @@ RANKS = {
     "vectors": 5,
     "reports": 5,
     "duplicates": 6,
-    "cli": 7,
+    "reuse": 7,
+    "cli": 8,
 }
 SOURCES = sorted(
     path

@@ -8,10 +8,12 @@ import click
 
 from fuzzyhash.cli.options import (
     against_field_option,
+    file_filter_options,
     format_option,
+    limit_options,
     method_option,
+    prints_results,
     record_options,
-    threads_option,
     walk_options,
 )
 from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, counted, note, progress_bar
@@ -82,8 +84,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     help="An earlier JSON report, whose duplicates are known and are left out. May be repeated.",
 )
 @walk_options
-@click.option("--gitignore", is_flag=True, help="Leave out what Git's ignore files name.")
-@click.option("--min-size", metavar="SIZE", help="Leave out smaller files, such as under 1kB.")
+@file_filter_options
 @record_options
 @click.option(
     "--output",
@@ -100,14 +101,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 @click.option("--max-distance", type=int, metavar="D", help="For those, in place of --threshold.")
 @click.option("--bands", type=int, metavar="B", help="MinHash bands.  [default: from --threshold]")
 @click.option("--rows", type=int, metavar="R", help="Rows in a band.  [default: from --threshold]")
-@threads_option
-@click.option(
-    "--memory",
-    metavar="SIZE",
-    help="Spill to disk so as to stay within this, such as 4GB.  [default: half of the machine's]",
-)
-@click.option("--work-dir", metavar="DIR", help="Spill there, and resume from there if killed.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@limit_options
 def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int:
     """Find near-duplicate files, records or vectors. No input is changed.
 
@@ -127,15 +121,9 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
             findings = run.enter_context(scan_files(**options, progress=progress, tell=note))
         if findings.written is not None:
             note(f"wrote {counted(findings.written, 'record')} to {options['output']}")
-        if _prints_results(options["output"]):
+        if prints_results(options["output"]):
             print_findings(findings, output_format)
         print_summary(findings)
     if any(each.failed for each in findings.skipped):
         return FAILED
     return NO_MATCH if fail_on_duplicates and len(findings.edges.match) else DONE
-
-
-def _prints_results(output: str | None) -> bool:
-    """With --output that file is the result, and the groups are listed only on request."""
-    source = click.get_current_context().get_parameter_source("output_format")
-    return output is None or (output != "-" and source is not click.core.ParameterSource.DEFAULT)

@@ -1,19 +1,18 @@
 """Print what dedupe found: as a table, as JSON or as CSV, and in a summary."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
 
 import numpy as np
 
 from fuzzyhash.cli.findings_table import table_lines
 from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines
-from fuzzyhash.cli.terminal import complain, counted, note, readable_size
+from fuzzyhash.cli.skipped import report_notes
+from fuzzyhash.cli.terminal import counted, note, readable_size
 from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.notes import Note
 from fuzzyhash.reports.json import report_lines
 
-MOST_SHOWN = 10  # of skipped inputs, and of warnings
 _MEASURES = ("similarity", "exact", "estimated")
 _measures = itemgetter(*_MEASURES)
 _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}
@@ -43,23 +42,11 @@ def _duplicate_rows(findings: Findings) -> Iterator[Row]:
             yield *ids, *_measures(each), each["size"], each["verdict"]
 
 
-def _tell_first(label: str, notes: list[Note], tell: Callable[[str], None]) -> None:
-    for each in notes[:MOST_SHOWN]:
-        tell(f"{label} {each.id}: {each.reason}")
-    if len(notes) > MOST_SHOWN:
-        tell(f"{label} {len(notes) - MOST_SHOWN:,} more; --format json lists them")
-
-
 def print_summary(findings: Findings) -> None:
     edges = findings.edges
     if len(edges.match) and sys.stdout.isatty():
         note("")
-    harmless = [each for each in findings.skipped if not each.failed]
-    _tell_first("skipped", harmless, note)
-    _tell_first("warning:", findings.warnings, complain)
-    for each in findings.skipped:
-        if each.failed:
-            complain(f"{each.id}: {each.reason}")
+    report_notes(findings.skipped, findings.warnings)
     if findings.indexed.any():
         note("~ marks an estimate: an index holds digests, not the documents")
     if (edges.estimated & ~findings.indexed).any():

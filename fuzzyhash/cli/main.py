@@ -14,7 +14,7 @@ from fuzzyhash.cli.terminal import FAILED, complain, note
 from fuzzyhash.errors import FuzzyHashError, UnknownOptionError
 
 # Each is a module of this package with a `command`, imported only when it is run.
-COMMANDS = ("dedupe", "apply", "undo", "hash", "compare", "index", "spam", "knn")
+COMMANDS = ("dedupe", "passages", "apply", "undo", "hash", "compare", "index", "spam", "knn")
 SHELL_EXPANDS_WILDCARDS = os.name != "nt"
 
 

@@ -81,3 +81,26 @@ against_field_option = click.option(
     metavar="NAME",
     help="The reference set's field, if it is another. May be repeated.",
 )
+
+file_filter_options = together(
+    click.option("--gitignore", is_flag=True, help="Leave out what Git's ignore files name."),
+    click.option("--min-size", metavar="SIZE", help="Leave out smaller files, such as under 1kB."),
+)
+
+limit_options = together(
+    threads_option,
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        help="Spill to disk so as to stay within this, such as 4GB.  "
+        "[default: half of the machine's]",
+    ),
+    click.option("--work-dir", metavar="DIR", help="Spill there, and resume from there if killed."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
+
+
+def prints_results(output: str | None) -> bool:
+    """With --output that file is the result, and the findings are listed only on request."""
+    source = click.get_current_context().get_parameter_source("output_format")
+    return output is None or (output != "-" and source is not click.core.ParameterSource.DEFAULT)

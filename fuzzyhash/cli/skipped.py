@@ -1,11 +1,11 @@
 """Tell a person which inputs took no part."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fuzzyhash.cli.terminal import complain, note
 from fuzzyhash.notes import Note
 
-MOST_SHOWN = 10  # of records that have nothing to compare
+MOST_SHOWN = 10  # of skipped inputs, and of warnings
 
 
 def report_skipped(notes: Sequence[Note], most: int | None = None) -> bool:
@@ -21,3 +21,19 @@ def report_skipped(notes: Sequence[Note], most: int | None = None) -> bool:
     if most is not None and harmless > most:
         note(f"skipped {harmless - most:,} more")
     return any(each.failed for each in notes)
+
+
+def report_notes(skipped: list[Note], warnings: list[Note]) -> None:
+    """For a command whose JSON report lists them all."""
+    _tell_first("skipped", [each for each in skipped if not each.failed], note)
+    _tell_first("warning:", warnings, complain)
+    for each in skipped:
+        if each.failed:
+            complain(f"{each.id}: {each.reason}")
+
+
+def _tell_first(label: str, notes: list[Note], tell: Callable[[str], None]) -> None:
+    for each in notes[:MOST_SHOWN]:
+        tell(f"{label} {each.id}: {each.reason}")
+    if len(notes) > MOST_SHOWN:
+        tell(f"{label} {len(notes) - MOST_SHOWN:,} more; --format json lists them")

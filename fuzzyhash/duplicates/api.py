@@ -162,8 +162,7 @@ def scan_files(
     writers.spare(sources)
     accepted = Accepted(accept, sources)
     settings = replace(settings, clusters=writers.annotate)
-    if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, writers.output):
-        raise OptionError("--scheduler needs files that the workers can reach, not -")
+    writers.check_reachable(sources, limits)
     with (
         _consulting(indexes, sources.unit, settings) as settings,
         Resources(_state(settings), sources.identity, **limits) as resources,

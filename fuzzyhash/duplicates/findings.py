@@ -28,7 +28,6 @@ from fuzzyhash.reports.schema import (
     Report,
     note_entry,
 )
-from fuzzyhash.sources.corpus import ids_at
 from fuzzyhash.sources.documents.enclosures import NONE, Enclosures, differences
 from fuzzyhash.sources.inputs import Inputs
 
@@ -92,10 +91,7 @@ class Findings:
         return _VERDICTS.take(2 * self.exact[rows] + self.same[rows]).tolist()  # type: ignore[no-any-return]
 
     def name(self, positions: NDArray[Any]) -> list[Any]:
-        corpus = self.inputs.corpus
-        if self.inputs.ids_are_read and len(positions):
-            return self.job.call(Subset(corpus, positions).ids)
-        return ids_at(corpus.ids, positions.tolist())
+        return self.job.ids(self.inputs, positions)
 
     def openings(self, positions: NDArray[Any]) -> list[str]:
         """A few words of each record. They are cut where it is read, which may be on a worker."""

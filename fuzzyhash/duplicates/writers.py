@@ -4,6 +4,7 @@ import os
 from functools import partial
 from typing import Any, TypedDict
 
+from fuzzyhash.duplicates.execution.resources import Limits
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.errors import OptionError
 from fuzzyhash.features.shingle import Content
@@ -50,6 +51,10 @@ class Writers:
         """The page of an earlier run is no input."""
         if self.report is not None:
             sources.leave_out(self._without_page)
+
+    def check_reachable(self, sources: Sources, limits: Limits) -> None:
+        if limits.get("scheduler") and "-" in (*sources.paths, *sources.against, self.output):
+            raise OptionError("--scheduler needs files that the workers can reach, not -")
 
     def check(self, sources: Sources, inputs: Inputs) -> None:
         if self.output is not None:

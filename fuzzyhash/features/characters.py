@@ -80,7 +80,7 @@ def describe(character: str) -> tuple[list[bytes], int, bool]:
     if not is_assigned(character):
         plain = character.encode()
         in_text = EDGE + plain + EDGE if ord(character) in _EMOJI else GAP
-        outputs, order, needs_context = [plain, GAP, plain, in_text, GAP], 0, False
+        outputs, order, needs_context = [plain, GAP, plain, in_text, GAP, GAP], 0, False
     else:
         folded = _fold_assigned(character)
         outputs = [b"".join(map(spell, folded)) for spell in _SPELLERS]
@@ -93,7 +93,7 @@ def describe(character: str) -> tuple[list[bytes], int, bool]:
     if needs_context:  # the kernel folds the passage as a whole, then reads what is left as it is
         outputs = [spell(character) for spell in _SPELLERS]
     if not without_ignorables(character):
-        outputs[2:] = b"", b"", b""
+        outputs[2:] = b"", b"", b"", b""
     return outputs, order, needs_context
 
 
@@ -152,7 +152,7 @@ def _spell_bare(character: str) -> bytes:
     return unicodedata.normalize("NFC", "".join(parts)).encode() or GAP
 
 
-_SPELLERS = (_spell, _spell_in_word, _spell, _spell_in_text, _spell_bare)
+_SPELLERS = (_spell, _spell_in_word, _spell, _spell_in_text, _spell_in_word, _spell_bare)
 
 
 def _joins_previous(character: str) -> bool:

@@ -3,7 +3,7 @@ from fuzzyhash.features.content cimport Content
 cdef enum Form:  # what a block is folded for, in the order of `characters.describe`
     FOR_CHARS, FOR_WORDS
     # These drop the default-ignorable characters.
-    FOR_SHORT_TEXT, FOR_TEXT, FOR_LETTERS
+    FOR_SHORT_TEXT, FOR_TEXT, FOR_PASSAGES, FOR_LETTERS
 
 cdef enum:
     BLOCK = 1024  # characters folded at a time

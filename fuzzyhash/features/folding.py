@@ -19,9 +19,9 @@ from fuzzyhash.features.unicode14 import without_ignorables
 
 CodeUnit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 
-# A table of every code point for each of the five forms. An entry is 0 until it is first needed,
+# A table of every code point for each of the six forms. An entry is 0 until it is first needed,
 # then six bytes of output, the combining class, and the output's length under NEEDS_CONTEXT.
-_tables = cython.declare(uint64_t[0x550000])
+_tables = cython.declare(uint64_t[0x660000])
 # The class of a dropped character: a mark that follows it seems out of order, and gets its context.
 DROPPED = cython.declare(uint8_t, 255)
 NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
@@ -166,7 +166,7 @@ def _fold_ascii(
     i: cython.Py_ssize_t
     code: uint8_t
     seen: CodeUnit = 0
-    if form in (FOR_WORDS, FOR_LETTERS):
+    if form in (FOR_WORDS, FOR_PASSAGES, FOR_LETTERS):
         for i in range(count):
             seen |= codes[i]
             code = cython.cast(uint8_t, codes[i])

@@ -1,6 +1,7 @@
 from libc.stdint cimport uint64_t
 
 from fuzzyhash.features.content cimport Content
+from fuzzyhash.features.folding cimport Form
 from fuzzyhash.features.signs cimport Held
 
 cdef enum Unit:  # in the order of `shingle.UNITS`
@@ -24,6 +25,7 @@ cdef struct Roll:  # a polynomial hash of all the tokens so far
 # Holds no pointers, so a copy of its bytes is a copy of the stream's state.
 cdef struct Shingler:
     Unit unit
+    Form form
     Py_ssize_t width
     uint64_t key
     uint64_t power

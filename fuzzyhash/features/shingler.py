@@ -60,7 +60,7 @@ def _hash_sixteen(before: uint64_t, low: uint64_t, high: uint64_t) -> uint64_t:
 def start_shingles(
     shingler: cython.pointer[Shingler], unit: Unit, width: cython.Py_ssize_t, seed: uint64_t
 ) -> cython.void:
-    shingler.unit = unit
+    shingler.unit, shingler.form = unit, _form_of(unit)
     shingler.width = width
     # The unit is part of the key, so that text and binary data share no hash.
     shingler.key = mix(mix(seed + 1) + unit + 1)
@@ -254,7 +254,7 @@ def _feed_text(
     folded: cython.bint,
     last: cython.bint,
 ) -> cython.int:
-    form: Form = _form_of(shingler.unit)
+    form: Form = shingler.form
     spelt: Form = Form.FOR_SHORT_TEXT if form == Form.FOR_TEXT else Form.FOR_CHARS
     out: cython.p_uchar = buffer.folded + 16
     if form == Form.FOR_TEXT:

@@ -34,12 +34,12 @@ def report_lines(
     yield "{\n"
     yield from (f'  "{key}": {json_text(value)},\n' for key, value in facts.items())
     if pairs is not None or own_pairs is not None:
-        yield from _list_lines("pairs", map(json_text, own_pairs if pairs is None else pairs))
+        yield from list_lines("pairs", map(json_text, own_pairs if pairs is None else pairs))
     else:
-        yield from _list_lines("groups", map(_group_text, own_groups if groups is None else groups))
+        yield from list_lines("groups", map(_group_text, own_groups if groups is None else groups))
     for key, entries in lists.items():
         yield ",\n"
-        yield from _list_lines(key, map(json_text, entries))
+        yield from list_lines(key, map(json_text, entries))
     yield "\n}\n"
 
 
@@ -49,7 +49,7 @@ def _group_text(group: GroupEntry) -> str:
     return f'{keeper[:-1]}, "duplicates": [\n      {duplicates}\n    ]}}'
 
 
-def _list_lines(key: str, entries: Iterable[str]) -> Iterator[str]:
+def list_lines(key: str, entries: Iterable[str]) -> Iterator[str]:
     yield f'  "{key}": ['
     comma = ""
     for entry in entries:

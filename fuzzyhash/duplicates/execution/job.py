@@ -15,6 +15,7 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.progress import Progress
 from fuzzyhash.sources.corpus import Corpus
+from fuzzyhash.sources.inputs import Inputs
 
 DOCUMENT_OVERHEAD = 256  # what a document costs beyond its size, in bytes of memory or of work
 TASKS_AHEAD = 1024  # given to an executor before the first of them is awaited
@@ -93,6 +94,12 @@ class Job:
             function()
             if self.executor is None
             else cast(Answer, self.executor.submit(function).result())
+        )
+
+    def ids(self, inputs: Inputs, positions: NDArray[Any]) -> list[Any]:
+        documents = Subset(inputs.corpus, positions)
+        return (
+            self.call(documents.ids) if inputs.ids_are_read and len(positions) else documents.ids()
         )
 
     def _finish(self, tasks: Iterable[Task]) -> Iterator[tuple[str, int]]:

@@ -15,15 +15,17 @@ OPENING = 48  # characters
 class Subset:
     """Some positions of a corpus. Sent to another process, it takes only what leads to those."""
 
-    def __init__(self, corpus: Corpus, positions: range | NDArray[Any]) -> None:
+    def __init__(self, corpus: Corpus, positions: range | NDArray[Any], origin: int = 0) -> None:
         self._corpus, self._positions = corpus, positions
+        # Where a range starts in the whole corpus, wherever it has been sent.
+        self.origin = origin + (positions.start if isinstance(positions, range) else 0)
 
     def __len__(self) -> int:
         return len(self._positions)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if isinstance(self._positions, range):
-            return Subset, (self._corpus.portable(self._positions), range(len(self)))
+            return Subset, (self._corpus.portable(self._positions), range(len(self)), self.origin)
         ascending, places = np.unique(self._positions, return_inverse=True)
         return Subset, (self._corpus.portable(ascending.tolist()), places)
 
@@ -33,6 +35,10 @@ class Subset:
 
     def size(self, row: int) -> int:
         return int(self._corpus.sizes[self._positions[row]])
+
+    def sizes(self) -> NDArray[np.int64]:
+        at = self._positions
+        return self._corpus.sizes[slice(at.start, at.stop) if isinstance(at, range) else at]
 
     def ids(self) -> list[object]:
         return ids_at(self._corpus.ids, self._listed())
@@ -58,7 +64,7 @@ class Subset:
 
     def one_by_one(self) -> Iterator[Any]:
         """The contents, of which only a few megabytes are held at a time."""
-        ends = np.cumsum(self._corpus.sizes[self._positions]) // _READ_AT_ONCE
+        ends = np.cumsum(self.sizes()) // _READ_AT_ONCE
         for rows in np.split(np.arange(len(self)), np.flatnonzero(np.diff(ends)) + 1):
             yield from self.contents(rows.tolist())
 

@@ -17,9 +17,9 @@ from fuzzyhash.reports.schema import Report
 from fuzzyhash.sources.walk import File
 from fuzzyhash.storage.atomic import replacing
 
-__all__ = ["Located", "without_earlier_page", "write_page"]
+__all__ = ["Located", "fill_page", "without_earlier_page", "write_page"]
 
-TITLE = "<title>Near-duplicates · fuzzyhash</title>".encode()  # tells our pages from others
+TITLE = " · fuzzyhash</title>".encode()  # tells our pages from others
 # They are joined into one script. Each opens by saying what its job is.
 SCRIPTS = (
     "text",
@@ -43,10 +43,15 @@ def write_page(
     """`read_text` gives a document's content by its id, and `read_fields` the fields of many
     records that were not compared. Vectors and exact copies of files are not read. If reading
     raises OSError or FuzzyHashError, the page says so in that place."""
-    style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in SCRIPTS)
-    data = page_data(report, read_text, read_fields)
+    fill_page("page.html", SCRIPTS, page_data(report, read_text, read_fields), path)
+
+
+def fill_page(
+    template: str, scripts: tuple[str, ...], data: object, path: str | os.PathLike[str]
+) -> None:
+    style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in scripts)
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    page = Template(_part("page.html")).substitute(
+    page = Template(_part(template)).substitute(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
         script=script,

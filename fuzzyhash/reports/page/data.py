@@ -65,8 +65,8 @@ def page_data(report: Report, read_text: ReadText, read_fields: ReadFields | Non
         "histogram": [percents[percent] for percent in range(101)],
         "thresholds": thresholds,
         "groups": listed,
-        "skipped": _notes(report["skipped"]),
-        "warnings": _notes(report.get("warnings", [])),
+        "skipped": listed_notes(report["skipped"]),
+        "warnings": listed_notes(report.get("warnings", [])),
         "sameText": SAME_TEXT,
         "spacingLegend": SPACING_LEGEND,
         **_packed(report),
@@ -157,7 +157,7 @@ def _percent(row: Json) -> int:
     return max(0, min(100, int(row["similarity"] * 100 + 1e-9)))
 
 
-def _notes(notes: list[NoteEntry]) -> Json:
+def listed_notes(notes: list[NoteEntry]) -> Json:
     listed = [[short_name(each["id"]), short_name(each["reason"])] for each in notes[:MOST_NOTES]]
     return {"count": len(notes), "listed": listed}
 

@@ -23,7 +23,7 @@ function showSettings() {
 
 function showSummary() {
   const { exact = 0, same = 0, similar = 0 } = report.verdicts;
-  const figures = [
+  showFigures([
     [report.kind, number(report.documents)],
     !report.pairs && ["groups", number(report.groupCount)],
     [`${rowNoun}s`, number(report.rowCount)],
@@ -32,7 +32,10 @@ function showSummary() {
     !report.pairs && report.kind === "files" && ["in duplicates", readableSize(report.size)],
     report.turnedDown && ["turned down as boilerplate", number(report.turnedDown)],
     report.accepted && ["accepted earlier", number(report.accepted)],
-  ];
+  ]);
+}
+
+function showFigures(figures) {
   for (const [label, value] of figures.filter(Boolean)) {
     byId("summary").append(element("div", "", element("dd", "", value), element("dt", "", label)));
   }
@@ -81,6 +84,10 @@ function showOverview() {
   showSettings();
   showSummary();
   if (report.rowCount) showHistogram();
+  showAllNotes();
+}
+
+function showAllNotes() {
   showNotes(byId("warnings"), report.warnings, counted(report.warnings.count, "warning"));
   showNotes(byId("skipped"), report.skipped, `${number(report.skipped.count)} skipped`);
   byId("warnings").open = report.warnings.count <= 3;

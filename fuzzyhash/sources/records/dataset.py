@@ -9,6 +9,7 @@ import numpy as np
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
+from fuzzyhash.sources.records.cuts import Span, UncuttableError, cut
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.records.spans import Offsets as Offsets
@@ -101,6 +102,17 @@ class Dataset:
     ) -> bytes:
         """The record with more fields at its end. A malformed one stays as it is."""
         return record
+
+    def without(self, row: int, record: bytes, spans: Sequence[Span]) -> bytes:
+        """The record with these stretches of its text cut out, and every other byte as it was."""
+        encoding, line = self.text.encoding, record.decode(self.text.encoding)
+        if line.encode(encoding, "replace") != record:
+            cause = f"{encoding} would spell the rest of it differently (save the file as UTF-8)"
+            raise UncuttableError(self.location(row), cause)
+        return self._cut(row, line, spans).encode(encoding)
+
+    def _cut(self, row: int, record: str, spans: Sequence[Span]) -> str:
+        return cut(record, spans)
 
     def sample(self) -> Iterator[bytes]:
         step = max(1, len(self) // SAMPLE_RECORDS)

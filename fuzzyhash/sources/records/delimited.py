@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyhash.sources.records.cuts import Span, cut, shared_out
 from fuzzyhash.sources.records.dataset import (
     MAX_RECORD,
     Dataset,
@@ -127,6 +128,25 @@ class Delimited(Dataset):
         line_end = row[len(outline) * self.text.width :]
         return row[:cut] + added.encode(self.text.encoding, "backslashreplace") + line_end
 
+    def _cut(self, row: int, record: str, spans: Sequence[Span]) -> str:
+        cells = next(self._dialect.reader([record]))
+        columns = self._columns[: len(self.selection.fields)]
+        texts = (cells[column] if column < len(cells) else "" for column in columns)
+        cuts = dict(zip(columns, shared_out(texts, spans), strict=True))
+        pieces: list[str] = []
+        done = 0
+        for column, cell in enumerate(cells):
+            start = len(record) - len(record[done:].lstrip(" "))
+            rest = cut(cell, cuts.get(column, ()))
+            if self._dialect.quoted and record.startswith('"', start):
+                cell, rest = _in_quotes(cell), _in_quotes(rest)
+            elif self._dialect.quoted and rest.lstrip(" ").startswith('"'):
+                rest = _in_quotes(rest)  # or that quote would be read as an opening one
+            end = start + len(cell)
+            pieces += record[done:start], rest, record[end : end + 1]
+            done = end + 1
+        return "".join(pieces) + record[done:]
+
     def _text(self, data: bytes, columns: list[int]) -> str | Malformed:
         if isinstance(record := self.decoded(data), Malformed):
             return record
@@ -138,6 +158,10 @@ class Delimited(Dataset):
         if len(cells) <= min(columns) or any(map(str.strip, cells[width:])):
             return Malformed(f"has {len(cells)} cells where the header has {width}")
         return joined(cells[column] if column < len(cells) else "" for column in columns)
+
+
+def _in_quotes(cell: str) -> str:
+    return '"{}"'.format(cell.replace('"', '""'))
 
 
 def _lines(text: Encoded, bounds: Offsets, first: int = 0) -> Iterator[str]:

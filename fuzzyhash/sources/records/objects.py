@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.sources.records.cuts import Span
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans, line_spans
 from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
@@ -19,6 +20,7 @@ from fuzzyhash.sources.records.fields import (
     look_up,
     text_of,
 )
+from fuzzyhash.sources.records.json_cuts import cut_fields
 from fuzzyhash.sources.records.json_field import field_values
 from fuzzyhash.sources.records.json_spans import json_spans
 
@@ -116,6 +118,9 @@ class JsonLines(Dataset):
         added = comma + json.dumps(dict(zip(names, values, strict=True)))[1:-1]
         brace = (len(outline) - 1) * self.text.width
         return record[:brace] + added.encode(self.text.encoding) + record[brace:]
+
+    def _cut(self, row: int, record: str, spans: Sequence[Span]) -> str:
+        return cut_fields(record, self.selection.fields, spans, self.location(row))
 
     def _parse(self, data: bytes) -> dict[str, Any] | Malformed:
         if isinstance(line := self.decoded(data), Malformed):

@@ -44,10 +44,10 @@ class Parquet(Dataset):
             fitting = _BATCH_BYTES * file.metadata.num_rows // (declared + 1)
             self._batch_rows = min(max(fitting, 1), _MOST_BATCH_ROWS)
         check_unpacked_size(original.path, declared, original.size)
-        self._routes = list(map(self._route, selection.names))
+        self.routes = list(map(self._route, selection.names))
         self._has_numbered_ids = False
         lengths = [np.zeros(1, np.int64)]
-        region = spool.add(original.path, self._spooled(selection, lengths) if self._routes else [])
+        region = spool.add(original.path, self._spooled(selection, lengths) if self.routes else [])
         bounds = np.concatenate(lengths).cumsum()
         spans = Spans(bounds[:-1], bounds[1:], range(len(bounds) - 1))
         super().__init__(Encoded(region), spans, selection)
@@ -112,8 +112,8 @@ class Parquet(Dataset):
     def _spooled(self, selection: Selection, lengths: list[Offsets]) -> Iterator[Any]:
         """The records of each batch, back to back. Their lengths are added to `lengths`."""
         size = 0
-        for batch in self.batches(list(dict.fromkeys(route[0] for route in self._routes))):
-            arrays = [_field_at(batch, route) for route in self._routes]
+        for batch in self.batches(list(dict.fromkeys(route[0] for route in self.routes))):
+            arrays = [field_at(batch, route) for route in self.routes]
             for name, array in zip(selection.fields, arrays, strict=False):
                 if _holds_vectors(array):
                     raise VectorFieldError(self._original.path, name)
@@ -177,7 +177,7 @@ def _as_python(array: Any) -> list[Any]:
     return list((array if spelled == data_type else array.cast(spelled)).to_pylist())
 
 
-def _field_at(batch: Any, route: list[str]) -> Any:
+def field_at(batch: Any, route: list[str]) -> Any:
     array = batch.column(route[0])
     for name in route[1:]:
         array = array.flatten()[array.type.get_field_index(name)]

@@ -13,6 +13,7 @@ from fuzzyhash.sources.compression import CHUNK, Codec, codec_named, packed
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.corpus import RecordCorpus
+from fuzzyhash.sources.records.cuts import Cuts
 from fuzzyhash.sources.records.dataset import Dataset, Offsets, line_end
 from fuzzyhash.sources.spool import Region
 from fuzzyhash.sources.walk import STANDARD_INPUT
@@ -37,10 +38,12 @@ class Edit(NamedTuple):
 
     dropped: Offsets  # ascending rows
     annotations: Annotations | None = None  # only if none is dropped
+    cuts: Cuts | None = None  # likewise
 
     def between(self, start: int, stop: int) -> "Edit":
         own = self.dropped[slice(*np.searchsorted(self.dropped, [start, stop]))]
-        return Edit(own - start, self.annotations and self.annotations.between(start, stop))
+        annotations = self.annotations and self.annotations.between(start, stop)
+        return Edit(own - start, annotations, self.cuts and self.cuts.between(start, stop))
 
     def keep(self, count: int) -> Mask:
         keep = np.ones(count, np.bool_)
@@ -142,7 +145,9 @@ def write_datasets(
 
             runs = [_runs(edit.keep(len(each))) for each, edit in zip(datasets, edits, strict=True)]
             annotations = [edit.annotations for edit in edits]
-            ParquetOutput(datasets, partitions).write(stream, runs, annotations)
+            ParquetOutput(datasets, partitions).write(
+                stream, runs, annotations, [edit.cuts for edit in edits]
+            )
         else:
             stream.write(datasets[0].text.mark)
             stream.writelines((_list if datasets[0].format == "JSON" else _lines)(datasets, edits))
@@ -193,7 +198,19 @@ def _list(datasets: Sequence[Dataset], edits: Sequence[Edit]) -> Iterator[bytes]
 def _edited(dataset: Dataset, edit: Edit, starts: Offsets, ends: Offsets) -> Iterator[bytes]:
     if edit.annotations:
         return annotated(dataset, edit.annotations, starts.item(), ends.item())
+    if edit.cuts:
+        return _with_cuts(dataset, edit.cuts, starts.item(), ends.item())
     return _copy(dataset.text.region, starts, ends)
+
+
+def _with_cuts(dataset: Dataset, cuts: Cuts, start: int, end: int) -> Iterator[bytes]:
+    """The bytes from `start` to `end`, among which lie all the records."""
+    region, spans = dataset.text.region, dataset.spans
+    for row, stretches in cuts.by_record():
+        yield from region.chunks(start, int(spans.starts[row]))
+        start = int(spans.ends[row])
+        yield dataset.without(row, region.read(int(spans.starts[row]), start), stretches)
+    yield from region.chunks(start, end)
 
 
 def _copy(region: Region, starts: Offsets, ends: Offsets) -> Iterator[bytes]:

@@ -14,9 +14,11 @@ import numpy as np
 from fuzzyhash.errors import OptionError
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records.arrow import leaves, plain, pyarrow
+from fuzzyhash.sources.records.cuts import Cuts
 from fuzzyhash.sources.records.dataset import Offsets
 from fuzzyhash.sources.records.parquet import Parquet
 from fuzzyhash.sources.writers.annotations import NAMES, Annotations
+from fuzzyhash.sources.writers.parquet_cuts import with_cuts
 from fuzzyhash.sources.writers.partitions import Partition
 
 Runs = tuple[Offsets, Offsets]  # where each run of kept rows starts, and where it stops
@@ -64,13 +66,17 @@ class ParquetOutput:
             )
 
     def write(
-        self, file: BinaryIO, kept: Sequence[Runs], annotations: Sequence[Annotations | None]
+        self,
+        file: BinaryIO,
+        kept: Sequence[Runs],
+        annotations: Sequence[Annotations | None],
+        cuts: Sequence[Cuts | None],
     ) -> None:
         fields = [*self._stored, *self._partition_fields, *_annotation_fields(annotations[0])]
         schema = pyarrow.schema(fields, self._stored.metadata)
         with pyarrow.parquet.ParquetWriter(file, schema, **self._options) as writer:
             group, size = [], 0
-            for batch in self._kept_batches(kept, annotations):
+            for batch in self._kept_batches(kept, annotations, cuts):
                 group.append(batch)
                 size += batch.get_total_buffer_size()
                 if size >= _ROW_GROUP_BYTES:
@@ -80,12 +86,18 @@ class ParquetOutput:
                 writer.write_table(pyarrow.Table.from_batches(group, schema))
 
     def _kept_batches(
-        self, kept: Sequence[Runs], annotations: Sequence[Annotations | None]
+        self,
+        kept: Sequence[Runs],
+        annotations: Sequence[Annotations | None],
+        cuts: Sequence[Cuts | None],
     ) -> Iterator[Any]:
-        shards = zip(self._datasets, self._partitions, kept, annotations, strict=True)
-        for dataset, partition, runs, added in shards:
+        shards = zip(self._datasets, self._partitions, kept, annotations, cuts, strict=True)
+        for dataset, partition, runs, added, cut in shards:
             row = 0
             for batch in _within(dataset.batches(int96_unit=self._int96_unit), *runs):
+                rows = row, (row := row + len(batch))
+                if cut:
+                    batch = with_cuts(batch, cut.between(*rows), dataset, rows[0])
                 if batch.schema != self._stored:
                     batch = batch.select(self._stored.names).cast(self._stored)
                 for field in self._partition_fields:
@@ -93,7 +105,7 @@ class ParquetOutput:
                     column = pyarrow.repeat(value.cast(field.type), len(batch))
                     batch = batch.append_column(field, column)
                 if added:
-                    columns = added.between(row, row := row + len(batch)).columns()
+                    columns = added.between(*rows).columns()
                     for field, values in zip(_annotation_fields(added), columns, strict=True):
                         batch = batch.append_column(field, _column(values, field.type))
                 yield batch

@@ -1,0 +1,116 @@
+"""The stages that read documents for their keys."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
+from fuzzyhash.duplicates.execution.job import Job
+from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.notes import Code, Note
+from fuzzyhash.reuse import keys
+from fuzzyhash.reuse.keys import SHORTEST_REFERENCE, ReferenceKeys
+from fuzzyhash.reuse.reading import read_again, steps, tokens_of
+from fuzzyhash.reuse.settings import Settings
+from fuzzyhash.reuse.shuffle import Rows, divided_by_key, documents_at, gathered, places_in
+from fuzzyhash.reuse.tokens import Tokens
+from fuzzyhash.sources.inputs import Inputs
+
+MOST_TASKS = 256  # since every share of the next stage opens every result
+SHARE = 96 << 20  # bytes of documents whose seeds are sorted together
+KINDS = ("seeds", "wholes")
+_NONE = np.empty((0, 2), np.uint64)
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The first stage's results. Each has the shares of these entries:
+
+    seeds       winnowed, or else those that a reference has
+    wholes      short references, and where they stand whole
+    """
+
+    results: list[str]
+    shares: int
+    notes: list[Note]  # by position
+    too_short: int  # references
+
+
+def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
+    corpus, references = inputs.corpus, inputs.references
+    shares = 1 + int(corpus.sizes.sum()) // SHARE
+
+    def read(stage: str, positions: range, *role: Any) -> list[str]:
+        arguments: Any = (_read_part, settings, shares, *role)
+        name = f"keys-from-{positions.start}"
+        return job.run_over(stage, name, corpus, positions, *arguments, most_tasks=MOST_TASKS)
+
+    results, wanted, too_short = [], None, 0
+    if references:
+        results = read("reading references", range(references), True, None)
+        own = [gathered(job.checkpoints, results, kind, n) for kind in KINDS for n in range(shares)]
+        wanted = ReferenceKeys(np.concatenate(own)[:, 0], job.collect(results, "openings"))
+        too_short = int(job.collect(results, "too_short").sum())
+    results += read("reading", range(references, len(corpus.sizes)), False, wanted)
+    return Entries(results, shares, list(_notes(job, results)), too_short)
+
+
+def _notes(job: Job, results: list[str]) -> Iterator[Note]:
+    for result in results:
+        for position, reason, code in json.loads(job.checkpoints.get(result, "notes").tobytes()):
+            yield Note(position, reason, Code(code))
+
+
+def _read_part(
+    documents: Subset,
+    settings: Settings,
+    shares: int,
+    are_references: bool,
+    wanted: ReferenceKeys | None,
+) -> Arrays:
+    found: dict[str, list[Rows]] = {kind: [] for kind in KINDS}
+    openings, notes, too_short = [_NONE], [], 0
+    for rows in steps(documents.sizes()):
+        batch, origin = documents.read(rows), documents.origin + rows.start
+        notes += [(origin + row, *note[1:]) for row, note in sorted(batch.notes.items())]
+        tokens = tokens_of(batch.contents)
+        if wanted:
+            seeds, wholes = wanted.found_in(tokens, *settings.windows)
+        else:
+            seeds, wholes = keys.seeds(tokens, *settings.windows), _NONE
+        if are_references:
+            wholes, opened = keys.short_texts(tokens, settings.min_words)
+            openings.append(opened)
+            failed = sum(note.failed for note in batch.notes.values())
+            too_short += _count_too_short(tokens, settings) - failed
+        for kind, entries in zip(KINDS, (seeds, wholes), strict=True):
+            found[kind].append(entries + np.array([0, origin << 32], np.uint64))
+    arrays: dict[str, Any] = {
+        "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+        "openings": np.concatenate(openings),
+        "too_short": np.array([too_short]),
+    }
+    for kind in KINDS:
+        arrays |= divided_by_key(kind, np.concatenate(found.pop(kind)), shares)
+    return arrays
+
+
+def _count_too_short(tokens: Tokens, settings: Settings) -> int:
+    words = min(settings.min_words, SHORTEST_REFERENCE)
+    return int((tokens.lengths < np.where(tokens.binary, settings.min_bytes, words)).sum())
+
+
+def read_windows(documents: Subset, seeds: Rows, settings: Settings, shares: int) -> Arrays:
+    """The entries of the windows around the seeds at these ascending places."""
+    positions, seeds = documents_at(seeds)
+    found = []
+    for rows in steps(documents.sizes()):
+        own = seeds[places_in(seeds, rows)] - (rows.start << 32)
+        entries = keys.windows_around(read_again(documents, rows), own, *settings.windows)
+        places = entries[:, 1]
+        places[:] = positions[rows].astype(np.uint64)[places >> 32] << 32 | places & 0xFFFFFFFF
+        found.append(entries)
+    return divided_by_key("windows", np.concatenate(found), shares)

@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def without_padding(data: bytes) -> bytes: ...
+def with_padding(data: bytes, offsets: NDArray[Any]) -> NDArray[Any]: ...

@@ -36,6 +36,8 @@ FORMAT = Format(
 BLOCK_BYTES = 32768
 BLOCK_ROWS = 1024
 CACHE_BYTES = 256 << 20  # a file that is scanned again and again is kept in memory up to this size
+ROWS_PER_LOOKUP = 16  # can be read and keyed in the time that SQLite takes for one query
+FEWEST_LOOKUPS, FEWEST_SCANNED = 2000, 1 << 24  # queries, and rows, that pay for loading NumPy
 
 
 class Block(NamedTuple):
@@ -117,6 +119,11 @@ class FileEntries:
     ) -> list[list[Match]]:
         unpack = self._intake.scheme.unpack
         with self._database.reading():
+            if self._is_worth_reading(len(batch.tags), limit):
+                from fuzzyhash.search.slabs import search_slabs  # which needs NumPy
+
+                blocks, scheme = self._blocks_to_scan(), self._intake.scheme
+                return search_slabs(blocks, scheme, self._keys, batch, limit, self._id_of, threads)
             return [
                 self._search(unpack(bytes(batch.digests[self._span(place)])), tag, limit)
                 if tag
@@ -155,6 +162,17 @@ class FileEntries:
     def close(self) -> None:
         self._cache = None
         self._database.close()
+
+    def _is_worth_reading(self, queries: int, limit: Limit) -> bool:
+        """Whether to read all digests once, and answer the queries from memory in threads."""
+        rows = self._most_rows()
+        if limit.is_served_by(self._keys):
+            return queries >= max(rows // ROWS_PER_LOOKUP, FEWEST_LOOKUPS)
+        return queries > 1 and queries * rows >= FEWEST_SCANNED
+
+    def _most_rows(self) -> int:
+        last = self._database.connection.execute("SELECT max(number) FROM blocks").fetchone()[0]
+        return (int(last or 0) + 1) * self._block_rows
 
     def _search(self, digest: Digest, tag: int, limit: Limit) -> list[Match]:
         hits = Hits(self._intake.scheme, limit)
@@ -258,10 +276,8 @@ class FileEntries:
         state = connection, version, connection.total_changes
         if state != self._last_scanned:
             self._last_scanned, self._cache = state, None
-        elif self._cache is None:
-            last = connection.execute("SELECT max(number) FROM blocks").fetchone()[0] or 0
-            if last * self._block_rows * self._width < CACHE_BYTES:
-                self._cache = list(self._stored_blocks())
+        elif self._cache is None and self._most_rows() * self._width <= CACHE_BYTES:
+            self._cache = list(self._stored_blocks())
         return self._stored_blocks() if self._cache is None else self._cache
 
 

@@ -1,7 +1,6 @@
 """The entries of an index in memory: a `DigestTable`, and the id of each of its rows."""
 
 import gc
-from functools import partial
 
 import cython
 from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
@@ -9,14 +8,11 @@ from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.fuzzyhash.buckets.growing import Found
 from cython.cimports.fuzzyhash.buckets.keys import KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Digest, bytes_of
-from cython.cimports.fuzzyhash.search.hits import Hits, Limit, fetch_digest
+from cython.cimports.fuzzyhash.search.hits import Hits, Limit
 from cython.cimports.fuzzyhash.search.packer import PackedRows, Packer
 from cython.cimports.fuzzyhash.search.table import DigestTable
 
 from fuzzyhash.errors import InputTypeError
-from fuzzyhash.parallel import map_threads
-
-STRETCH = cython.declare(cython.Py_ssize_t, 256)  # queries given to a thread at a time
 
 
 @cython.binding(False)  # plain C methods, which are quicker to call
@@ -32,14 +28,13 @@ class MemoryEntries:
     vacant: list
     stamped: dict
     found: Found
-    spare: list  # of Found, for batches
     lock: cython.pymutex
 
     def __cinit__(self, packer: Packer, keys: KeyMaker):
         self.packer = packer
         self.table = DigestTable(packer.scheme, keys)
         self.rows, self.ids, self.vacant, self.stamped = {}, [], [], {}
-        self.found, self.spare = Found(), []
+        self.found = Found()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -114,29 +109,26 @@ class MemoryEntries:
             return hits.matches(0, hits.count, self.ids)
 
     def query_batch(self, batch: PackedRows, limit: Limit, threads: object) -> list:
-        count: cython.Py_ssize_t = len(batch.tags)
-        search = partial(_search_stretch, self, batch, limit)
-        answers: list = []
         hits: Hits
         with self.lock:
-            self.table.prepare(limit)
-            stretches: list = list(map_threads(search, range(0, count, STRETCH), threads))
+            stretches: list = self.table.search_batch(batch, limit, threads)
             # The collector would walk the answers again and again as they grow, to find nothing.
             collecting: cython.bint = gc.isenabled()
             gc.disable()
             try:
+                answers: list = [None] * len(batch.tags)
                 for hits in stretches:
                     stop: cython.Py_ssize_t = 0
-                    query: cython.Py_ssize_t
-                    for query in range(len(answers), min(len(answers) + STRETCH, count)):
+                    while stop < hits.count:
                         start: cython.Py_ssize_t = stop
+                        query: cython.Py_ssize_t = hits.hits[start].query
                         while stop < hits.count and hits.hits[stop].query == query:
                             stop += 1
-                        answers.append(hits.matches(start, stop, self.ids))
+                        answers[query] = hits.matches(start, stop, self.ids)
+                return [matches or [] for matches in answers]
             finally:
                 if collecting:
                     gc.enable()
-        return answers
 
     def all_ids(self) -> list:
         return list(self.rows)
@@ -161,23 +153,3 @@ def _checked_width(entries: MemoryEntries, batch: PackedRows) -> cython.Py_ssize
     if len(batch.digests) != len(batch.tags) * entries.packer.scheme.width:
         raise ValueError("this batch belongs to another scheme")
     return entries.packer.scheme.width
-
-
-def _search_stretch(
-    entries: MemoryEntries, batch: PackedRows, limit: Limit, start: cython.Py_ssize_t
-) -> Hits:
-    width: cython.Py_ssize_t = _checked_width(entries, batch)
-    tags: cython.p_char = PyBytes_AS_STRING(batch.tags)
-    digests = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(batch.digests))
-    stop: cython.Py_ssize_t = min(start + STRETCH, len(batch.tags))
-    hits: Hits = Hits(entries.packer.scheme, limit)
-    # A new one must clear a byte for every row, so threads hand theirs on.
-    found: Found = entries.spare.pop() if entries.spare else Found()
-    i: cython.Py_ssize_t
-    with cython.nogil:
-        for i in range(start, stop):
-            fetch_digest(digests + min(i + 2, stop - 1) * width, width)
-            hits.begin(i, digests + i * width, tags[i])
-            entries.table.search(hits, found, entries.table.count)
-    entries.spare.append(found)
-    return hits

@@ -18,6 +18,7 @@ cdef class DigestTable:
     cdef GrowingStore store
     cdef Py_ssize_t keyed  # rows before this one are in the store
     cdef Py_ssize_t stale
+    cdef list spare  # of Found, for batches
 
     cdef int reserve(self, Py_ssize_t count) except -1 nogil
     cdef int put(self, Py_ssize_t row, int tag, const unsigned char *packed) except -1 nogil

@@ -7,19 +7,27 @@ measure then refuses, and the store starts afresh once they outnumber the rows.
 Any number of threads may search after `prepare`. A change needs the table to itself.
 """
 
+from functools import partial
+
 import cython
+from cython.cimports.cpython.bytearray import PyByteArray_AS_STRING
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING
 from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore
 from cython.cimports.fuzzyhash.buckets.keys import MAX_KEYS, KeyMaker
 from cython.cimports.fuzzyhash.digests.digest import Scheme
 from cython.cimports.fuzzyhash.memory import resized
-from cython.cimports.fuzzyhash.search.hits import Hits, Limit, Rows
+from cython.cimports.fuzzyhash.search.hits import Hits, Limit, Rows, fetch_digest
+from cython.cimports.fuzzyhash.search.packer import PackedRows
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.parallel import map_threads
 
 MAX_ROWS = cython.declare(cython.Py_ssize_t, 2**32 - 2)
+# A thread is given this many queries at a time, or fewer if they would scan more bytes than that.
+STRETCH, SCANNED_BYTES = 256, 64 << 20
 
 
 @cython.final
@@ -28,7 +36,7 @@ class DigestTable:
     def __cinit__(self, scheme: Scheme, keys: KeyMaker | None = None):
         self.scheme = scheme
         self.keys = keys or KeyMaker(scheme.width)
-        self.store = GrowingStore()
+        self.store, self.spare = GrowingStore(), []
 
     def __dealloc__(self):
         free(self.digests)
@@ -125,6 +133,18 @@ class DigestTable:
             memcpy(self.digests + self.count * width, cython.address(digests[0]), count * width)
             self.count += count
 
+    def search_batch(self, batch: PackedRows, limit: Limit, threads: object) -> list:
+        """A `Hits` for each stretch of the batch, in order."""
+        count: cython.Py_ssize_t = len(batch.tags)
+        if len(batch.digests) != count * self.scheme.width:
+            raise ValueError("this batch belongs to another scheme")
+        self.prepare(limit)
+        step = STRETCH
+        if not limit.is_served_by(self.keys):
+            step = min(max(SCANNED_BYTES // (self.count * self.scheme.width + 1), 1), STRETCH)
+        stretches = [range(start, min(start + step, count)) for start in range(0, count, step)]
+        return list(map_threads(partial(_search_stretch, self, batch, limit), stretches, threads))
+
     def search_earlier(self, rows: object, limit: Limit) -> Hits:
         """Search for each of a range of rows among those before it."""
         hits: Hits = Hits(self.scheme, limit)
@@ -153,6 +173,27 @@ class DigestTable:
                 hits.scan(cython.address(run))
                 row += 1
         return hits
+
+
+def _search_stretch(table: DigestTable, batch: PackedRows, limit: Limit, queries: object) -> Hits:
+    width: cython.Py_ssize_t = table.scheme.width
+    tags: cython.p_char = PyBytes_AS_STRING(batch.tags)
+    digests = cython.cast(cython.p_uchar, PyByteArray_AS_STRING(batch.digests))
+    start: cython.Py_ssize_t = queries.start
+    stop: cython.Py_ssize_t = queries.stop
+    hits: Hits = Hits(table.scheme, limit)
+    try:  # a new one must clear a byte for every row, so threads hand theirs on
+        found: Found = table.spare.pop()
+    except IndexError:
+        found = Found()
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(start, stop):
+            fetch_digest(digests + min(i + 2, stop - 1) * width, width)
+            hits.begin(i, digests + i * width, tags[i])
+            table.search(hits, found, table.count)
+    table.spare.append(found)
+    return hits
 
 
 @cython.cfunc

@@ -291,3 +291,20 @@ def test_the_text_of_a_digest_is_not_taken_for_data(method):
     digest = getattr(fh, method)(" ".join(map(str, range(100))))
     with pytest.raises(fh.InputTypeError, match="looks like a digest"):
         fh.Index(method=method).query(str(digest))
+
+
+def test_a_file_answers_a_large_batch_slab_by_slab(tmp_path, monkeypatch, method, digests_of):
+    for name in ("FEWEST_LOOKUPS", "FEWEST_SCANNED"):
+        monkeypatch.setattr(f"fuzzyhash.search.file.{name}", 0)
+    monkeypatch.setattr("fuzzyhash.search.file.BLOCK_ROWS", 16)
+    monkeypatch.setattr("fuzzyhash.search.slabs.SLAB_BYTES", 1000)
+    entries = list(enumerate(digests_of(method)))
+    with fh.Index(tmp_path / "index.db", method=method) as index:
+        index.add_many(entries)
+        index.remove(entries.pop(20)[0])
+        sought = [digest for _, digest in entries[::5]]
+        for limit in limits_for(method):
+            expected = [brute_force(entries, each, **limit) for each in sought]
+            assert list(map(spelled, index.query_many(sought, threads=3, **limit))) == expected
+        nearest = [brute_force(entries, each)[:20] for each in sought]
+        assert list(map(spelled, index.query_many(sought, top=20))) == nearest

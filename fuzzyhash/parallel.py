@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat, takewhile
 from typing import TypeVar
 
 from fuzzyhash.control_groups import cpu_limits
@@ -40,14 +40,28 @@ def map_threads(
     first = list(islice(work, 2))
     if threads == 1 or len(first) < 2:
         yield from map(function, chain(first, work))
-        return
+    else:
+        yield from _map_in_pool(function, chain(first, work), threads)
 
+
+def read_ahead(pieces: Iterable[Done], threads: int) -> Iterator[Done]:
+    """Given a thread to spare, make the next few pieces while the reader uses this one."""
+    if threads == 1:
+        return iter(pieces)
+    wrapped = zip(pieces)
+    made = _map_in_pool(lambda _: next(wrapped, ()), repeat(None), 1)
+    return chain.from_iterable(takewhile(bool, made))
+
+
+def _map_in_pool(
+    function: Callable[[Work], Done], work: Iterable[Work], threads: int
+) -> Iterator[Done]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[Done]] = deque()
     try:
-        for piece in chain(first, work):
+        for piece in work:
             running.append(pool.submit(function, piece))
             if len(running) > 8 * threads:
                 yield running.popleft().result()

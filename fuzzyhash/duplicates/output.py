@@ -43,7 +43,8 @@ class Output:
     def write(self, job: Job, edit: Edit) -> int:
         """Returns the number of records."""
         if self._targets is None:
-            job.call(partial(write_edited, self._records.datasets, edit, self._path, self._named))
+            datasets = self._records.datasets
+            job.call(partial(write_edited, datasets, edit, self._path, self._named, job.threads))
         else:
             self._write_shards(job, edit, self._targets)
         return len(self._records.sizes) - len(edit.dropped)

@@ -129,6 +129,7 @@ def _peek(file: BinaryIO, size: int) -> bytes:
 
 def unpacked_region(path: str, spool: "Spool") -> "Region":
     """A plain file in place, and any other as a copy in `spool`, unpacked."""
+    from fuzzyhash.parallel import read_ahead
     from fuzzyhash.sources.compression import MAGIC_BYTES, codec_of
     from fuzzyhash.sources.spool import Region
 
@@ -138,11 +139,11 @@ def unpacked_region(path: str, spool: "Spool") -> "Region":
         else:
             # Opened for each use: there may be more shards than a process may have open files.
             size, state = size_and_state(path, file)
-            region = Region(path, partial(open_unchanged, path, state), 0, size)
+            region = Region(path, partial(open_unchanged, path, state), 0, size, spool.threads)
     codec = codec_of(region.read(0, MAGIC_BYTES))
     if codec is None:
         return region
     try:
-        return spool.add(path, codec.unpack(region.open(), path))
+        return spool.add(path, read_ahead(codec.unpack(region.open(), path), spool.threads))
     except DamagedError as error:
         raise InputError(f"{path}: {error}") from None

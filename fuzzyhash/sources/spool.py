@@ -7,11 +7,12 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from io import RawIOBase
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, TypeVar, cast
 
 from xxhash import xxh3_64_hexdigest
 
 from fuzzyhash.errors import StorageError
+from fuzzyhash.parallel import map_threads
 from fuzzyhash.sources.bulk import read_spans
 from fuzzyhash.sources.compression import CHUNK
 
@@ -19,12 +20,16 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+Found = TypeVar("Found")
+
 
 class Spool:
     """One nameless temporary file for many working copies, so that no death leaves it behind."""
 
-    def __init__(self, folder: str | None = None) -> None:
-        self._folder = folder
+    threads = 1  # that the scan of one data set may use
+
+    def __init__(self, folder: str | None = None, threads: int = 1) -> None:
+        self._folder, self.threads = folder, threads
         self._file: BinaryIO | None = None
         self._size = 0
         self._lock = threading.Lock()
@@ -43,7 +48,7 @@ class Spool:
                     f"{self._folder or tempfile.gettempdir()} ({error.strerror}): "
                     "choose another folder with TMPDIR, or with dedupe's --work-dir"
                 ) from None
-        return Region(path, self._opened, start, self._size - start)
+        return Region(path, self._opened, start, self._size - start, self.threads)
 
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
@@ -77,9 +82,11 @@ class Region:
         opened: Callable[[], AbstractContextManager[BinaryIO]],
         base: int,
         size: int,
+        threads: int = 1,
     ) -> None:
         self.path = path
         self.size = size
+        self._threads = threads
         self._opened = opened
         self._base = base
 
@@ -92,6 +99,13 @@ class Region:
         end = self.size if end is None else end
         return (self.read(at, min(at + CHUNK, end)) for at in range(start, end, CHUNK))
 
+    def map_chunks(self, function: Callable[[int, bytes], Found]) -> Iterator[Found]:
+        """What `function` makes of each chunk's offset and bytes, in order."""
+        starts = range(0, self.size, CHUNK)
+        return map_threads(
+            lambda at: function(at, self.read(at, at + CHUNK)), starts, self._threads
+        )
+
     def slices(self, starts: "NDArray[np.int64]", ends: "NDArray[np.int64]") -> list[bytes]:
         with self._opened() as file:
             return read_spans(file.fileno(), starts + self._base, ends + self._base)
@@ -101,7 +115,8 @@ class Region:
         return cast(BinaryIO, _RegionFile(self))
 
     def after(self, skipped: int) -> "Region":
-        return Region(self.path, self._opened, self._base + skipped, self.size - skipped)
+        base, size = self._base + skipped, self.size - skipped
+        return Region(self.path, self._opened, base, size, self._threads)
 
 
 class _RegionFile(RawIOBase):

@@ -12,7 +12,7 @@ from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.fields import listed
 from fuzzyhash.sources.walk import File
 
-_MAY_BE_SHARD = re.compile(r"json|\.p(?:arquet|q)", re.IGNORECASE).search  # quick, for large trees
+_MAY_BE_SHARD = re.compile(r"json|\.p(?:arquet|q)").search  # quick, for large trees
 
 
 def check_whole_files(
@@ -34,7 +34,7 @@ def check_whole_files(
 
 
 def shards_among(files: list[File]) -> list[str]:
-    named = (file.path for file in files if _MAY_BE_SHARD(file.path))
+    named = (file.path for file in files if _MAY_BE_SHARD(file.path[-16:].lower()))
     return [path for path in named if format_named(path) in ("JSONL", "Parquet")]
 
 

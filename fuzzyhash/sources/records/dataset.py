@@ -136,10 +136,11 @@ def _last(text: Encoded) -> bytes:
 def line_bounds(text: Encoded) -> Offsets:
     """Where each line starts, and then where the last one ends."""
     newline, width = line_end(text), text.width
-    bounds = [np.zeros(1, np.int64)]
-    for number, chunk in enumerate(text.region.chunks()):
-        found = np.flatnonzero(text.code_units(chunk) == ord(newline))
-        bounds.append(found * width + (number * CHUNK + width))
+
+    def line_ends(origin: int, chunk: bytes) -> Offsets:
+        return np.flatnonzero(text.code_units(chunk) == ord(newline)) * width + (origin + width)
+
+    bounds = [np.zeros(1, np.int64), *text.region.map_chunks(line_ends)]
     if _last(text) not in (b"", newline.encode()):
         bounds.append(np.array([text.region.size]))
     return np.concatenate(bounds)

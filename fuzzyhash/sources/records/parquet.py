@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.parallel import read_ahead
 from fuzzyhash.sources.compression import check_unpacked_size
 from fuzzyhash.sources.records.arrow import is_list, plain, pyarrow, without_list_view
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets, Spans
@@ -47,7 +48,8 @@ class Parquet(Dataset):
         self.routes = list(map(self._route, selection.names))
         self._has_numbered_ids = False
         lengths = [np.zeros(1, np.int64)]
-        region = spool.add(original.path, self._spooled(selection, lengths) if self.routes else [])
+        records = self._spooled(selection, lengths) if self.routes else []
+        region = spool.add(original.path, read_ahead(records, spool.threads))
         bounds = np.concatenate(lengths).cumsum()
         spans = Spans(bounds[:-1], bounds[1:], range(len(bounds) - 1))
         super().__init__(Encoded(region), spans, selection)

@@ -24,7 +24,8 @@ class Scanner(NamedTuple):
         """For each path, a function that gives its data set or raises what the scan raised."""
         if self.submit is None:
             # A working copy must lie in one piece, so each thread fills a spool of its own.
-            spools: dict[int, Spool] = defaultdict(partial(Spool, self.folder))
+            each = max(self.threads // max(len(paths), 1), 1)
+            spools: dict[int, Spool] = defaultdict(partial(Spool, self.folder, each))
 
             def scan(path: str) -> Callable[[], Dataset]:
                 try:

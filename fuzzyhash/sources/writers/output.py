@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import OptionError
+from fuzzyhash.parallel import read_ahead
 from fuzzyhash.sources.compression import CHUNK, Codec, codec_named, packed
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records import format_named
@@ -123,13 +124,15 @@ def _filled(datasets: list[Dataset]) -> list[Dataset]:
     return [each for each in datasets if len(each)] or datasets[:1]
 
 
-def write_edited(datasets: list[Dataset], edit: Edit, path: str, named: Sequence[str] = ()) -> None:
+def write_edited(
+    datasets: list[Dataset], edit: Edit, path: str, named: Sequence[str] = (), threads: int = 1
+) -> None:
     """`named` are the paths that the user gave. Partition folders below them become columns."""
     datasets = _filled(datasets)
     edits = [edit.between(*rows) for rows in pairwise(accumulate(map(len, datasets), initial=0))]
     partitions = partitions_of([each.path for each in datasets], named)
     with open(1, "wb", closefd=False) if path == STANDARD_OUTPUT else replacing(path) as file:
-        write_datasets(file, codec_named(path), datasets, edits, partitions)
+        write_datasets(file, codec_named(path), datasets, edits, partitions, threads)
 
 
 def write_datasets(
@@ -138,6 +141,7 @@ def write_datasets(
     datasets: list[Any],
     edits: list[Edit],
     partitions: list[Partition],
+    threads: int = 1,
 ) -> None:
     with packed(file, codec) as stream:
         if datasets[0].format == "Parquet":
@@ -145,12 +149,12 @@ def write_datasets(
 
             runs = [_runs(edit.keep(len(each))) for each, edit in zip(datasets, edits, strict=True)]
             annotations = [edit.annotations for edit in edits]
-            ParquetOutput(datasets, partitions).write(
-                stream, runs, annotations, [edit.cuts for edit in edits]
-            )
+            cuts = [edit.cuts for edit in edits]
+            ParquetOutput(datasets, partitions).write(stream, runs, annotations, cuts, threads)
         else:
             stream.write(datasets[0].text.mark)
-            stream.writelines((_list if datasets[0].format == "JSON" else _lines)(datasets, edits))
+            pieces = (_list if datasets[0].format == "JSON" else _lines)(datasets, edits)
+            stream.writelines(read_ahead(pieces, threads))
 
 
 def _runs(keep: Mask) -> tuple[Offsets, Offsets]:

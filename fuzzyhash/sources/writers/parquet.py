@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from fuzzyhash.errors import OptionError
+from fuzzyhash.parallel import read_ahead
 from fuzzyhash.sources.failures import UnjoinableError
 from fuzzyhash.sources.records.arrow import leaves, plain, pyarrow
 from fuzzyhash.sources.records.cuts import Cuts
@@ -71,12 +72,13 @@ class ParquetOutput:
         kept: Sequence[Runs],
         annotations: Sequence[Annotations | None],
         cuts: Sequence[Cuts | None],
+        threads: int,
     ) -> None:
         fields = [*self._stored, *self._partition_fields, *_annotation_fields(annotations[0])]
         schema = pyarrow.schema(fields, self._stored.metadata)
         with pyarrow.parquet.ParquetWriter(file, schema, **self._options) as writer:
             group, size = [], 0
-            for batch in self._kept_batches(kept, annotations, cuts):
+            for batch in read_ahead(self._kept_batches(kept, annotations, cuts), threads):
                 group.append(batch)
                 size += batch.get_total_buffer_size()
                 if size >= _ROW_GROUP_BYTES:

@@ -1,11 +1,11 @@
-"""Count the documents that hold each of some shingles, without making their sets."""
+"""The counting behind the rule for boilerplate: who holds a shingle, and what two samples share."""
 
 import cython
 import numpy as np
 from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.shingler import Shingler, feed_shingles, start_shingles
-from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
 
 from fuzzyhash.features.shingle import UNITS
 
@@ -73,3 +73,36 @@ def _sink(
 ) -> cython.int:
     cython.cast(HolderCounts, state).count(hashes, count)
     return 0
+
+
+def overlaps(
+    hashes: cython.const[uint64_t][::1],
+    offsets: cython.const[int64_t][::1],
+    ceilings: cython.const[uint64_t][::1],
+    rows: cython.const[int64_t][::1],
+    others: cython.const[int64_t][::1],
+) -> object:
+    """For each pair of ascending samples, up to the lower ceiling: the sizes, and what is shared."""
+    result = np.empty((3, len(rows)), np.int64)
+    counts: int64_t[:, ::1] = result
+    pair: cython.Py_ssize_t
+    for pair in range(len(rows)):
+        row: int64_t = rows[pair]
+        other: int64_t = others[pair]
+        ceiling: uint64_t = min(ceilings[row], ceilings[other])
+        i: int64_t = offsets[row]
+        j: int64_t = offsets[other]
+        shared: int64_t = 0
+        while True:
+            has_ours: cython.bint = i < offsets[row + 1] and hashes[i] <= ceiling
+            has_theirs: cython.bint = j < offsets[other + 1] and hashes[j] <= ceiling
+            if has_ours and has_theirs:
+                shared += hashes[i] == hashes[j]
+                i, j = i + (hashes[i] <= hashes[j]), j + (hashes[j] <= hashes[i])
+            elif has_ours or has_theirs:
+                i, j = i + has_ours, j + has_theirs
+            else:
+                break
+        counts[0, pair], counts[1, pair] = i - offsets[row], j - offsets[other]
+        counts[2, pair] = shared
+    return result

@@ -12,3 +12,11 @@ class HolderCounts:
     @property
     def counts(self) -> NDArray[np.uint8]: ...
     def add(self, content: Content, shingle: Shingle) -> None: ...
+
+def overlaps(
+    hashes: NDArray[np.uint64],
+    offsets: NDArray[np.int64],
+    ceilings: NDArray[np.uint64],
+    rows: NDArray[np.int64],
+    others: NDArray[np.int64],
+) -> NDArray[np.int64]: ...

@@ -142,8 +142,10 @@ class JaccardMatcher(Matcher):
         self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]
     ) -> Edges:
         """Turn down the matches that rest on boilerplate."""
+        if self.count_boilerplate or not len(edges.match):
+            return edges
         keepers = np.setdiff1d(np.flatnonzero(eligible), edges.document, assume_unique=True)
-        if self.count_boilerplate or len(keepers) < HOLDERS or not len(edges.match):
+        if len(keepers) < HOLDERS:
             return edges
         boilerplate = Boilerplate(job, corpus, self.shingling, edges, keepers)
         least = min(0.5, self.threshold * 0.5 / DEFAULT_THRESHOLD)
@@ -153,7 +155,9 @@ class JaccardMatcher(Matcher):
         # Those may still duplicate a keeper or each other, which their own shingles lead to.
         is_free = np.isin(whole.positions, edges.document[rests])
         rows = np.flatnonzero(is_free | np.isin(whole.positions, edges.match))
-        part = _bucketed(whole, rows, boilerplate.keys_of(whole.positions[rows]), ~is_free[rows])
+        owners, keys = boilerplate.keys_of(whole.positions[rows])
+        is_near = np.isin(keys, keys[is_free[rows[owners]]])
+        part = _bucketed(whole, rows[owners[is_near]], keys[is_near], ~is_free)
         budget = Budget(job.task_memory, 1, None)
         again = job.call(
             partial(self.check, part, Subset(corpus, part.positions), Goal.GROUPS, budget)
@@ -164,13 +168,13 @@ class JaccardMatcher(Matcher):
 
 
 def _bucketed(
-    whole: Part, rows: NDArray[Any], keys: list[NDArray[np.uint64]], protected: NDArray[np.bool_]
+    whole: Part, owners: NDArray[Any], keys: NDArray[np.uint64], protected: NDArray[np.bool_]
 ) -> Part:
-    """Some rows of `whole`, with other keys."""
-    _, buckets = np.unique(np.concatenate(keys), return_inverse=True)
+    """Some rows of `whole` with other keys, given as the ascending row that owns each key."""
+    rows, counts = np.unique(owners, return_counts=True)
     return whole.take(rows)._replace(
-        protected=protected,
+        protected=protected[rows],
         oversized=np.zeros(len(rows), np.uint64),
-        offsets=np.cumsum([0, *map(len, keys)]),
-        buckets=buckets.astype(np.uint32),
+        offsets=np.append(0, np.cumsum(counts)),
+        buckets=np.unique(keys, return_inverse=True)[1].astype(np.uint32),
     )

@@ -82,7 +82,7 @@ def overlaps(
     rows: cython.const[int64_t][::1],
     others: cython.const[int64_t][::1],
 ) -> object:
-    """For each pair of ascending samples, up to the lower ceiling: the sizes, and what is shared."""
+    """For each pair of ascending samples, up to the lower ceiling: the sizes and the overlap."""
     result = np.empty((3, len(rows)), np.int64)
     counts: int64_t[:, ::1] = result
     pair: cython.Py_ssize_t

@@ -58,14 +58,17 @@ class Boilerplate:
         # Each document's own shingles, ascending, and all that it has up to its ceiling.
         self._own = hashes[is_own]
         self._offsets = np.searchsorted(np.flatnonzero(is_own), np.append(0, np.cumsum(sizes)))
-        self._is_suspect = np.diff(self._offsets) < (1 - LEAST_SHARE) * sizes
+        self._own_shares = np.diff(self._offsets) / np.maximum(sizes, 1)
 
     def rests_on_it(self, edges: Edges, least: float, directed: bool) -> NDArray[np.bool_]:
         """Whether the score of a match's own shingles is under `least`."""
         rows, others = (np.searchsorted(self._positions, end) for end in edges[:2])
         ours, theirs, shared = overlaps(self._own, self._offsets, self._ceilings, rows, others)
-        is_low = shared < least * (ours if directed else ours + theirs - shared)
-        return np.asarray(is_low & self._is_suspect[rows] & ((edges.similarity < 1) | directed))
+        sampled, own = ours if directed else ours + theirs - shared, self._own_shares[rows]
+        # Where the samples have nothing to compare, what differs is taken to be the file's own.
+        differs_much = (own > 0) & (1 - edges.similarity > (1 - least) * own)
+        is_low = np.where(sampled, shared < least * sampled, differs_much)
+        return np.asarray(is_low & (own < 1 - LEAST_SHARE) & ((edges.similarity < 1) | directed))
 
     def keys_of(self, positions: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint64]]:
         """Some own shingles of each document, as indexes into `positions` and keys."""

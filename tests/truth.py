@@ -93,6 +93,8 @@ def words_and_signs(text):
 
 def letters(text):
     def bare(character):
+        if character.isdecimal():
+            return str(int(character))
         name = unicodedata.name(character, "")
         if latin := re.fullmatch(r"LATIN SMALL LETTER (?:(.) WITH .*|DOTLESS (.))", name):
             return (latin[1] or latin[2]).lower()
@@ -116,7 +118,10 @@ def shingles(content, spelling=None, widen=1):
         whole = tokens = {"bytes": bytes, "chars": characters, "letters": letters}[unit](content)
     if len(tokens) < width:
         return [("whole", whole)] if whole else []
-    return [tokens[i : i + width] for i in range(len(tokens) - width + 1)]
+    found = [tokens[i : i + width] for i in range(len(tokens) - width + 1)]
+    if unit == "letters":
+        return [(each, copy) for each in found for copy in range(4 if each[-1].isdecimal() else 1)]
+    return found
 
 
 def jaccard(a, b):

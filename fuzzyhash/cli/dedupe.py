@@ -38,6 +38,11 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     help=f"What is compared: {SPELLINGS}.  [default: text:3, bytes:8 for binary]",
 )
 @click.option(
+    "--typos",
+    is_flag=True,
+    help="For names, addresses, citations and OCR: compare by letters:3, at a threshold of 0.6.",
+)
+@click.option(
     "--keep",
     metavar="RULE",
     default="longest",

@@ -11,8 +11,10 @@ from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines
 from fuzzyhash.cli.skipped import report_notes
 from fuzzyhash.cli.terminal import counted, note, readable_size
 from fuzzyhash.duplicates.findings import Findings
+from fuzzyhash.features.shingle import TEXT
 from fuzzyhash.reports.json import report_lines
 
+SHORT = 300  # characters; a citation has about 250
 _MEASURES = ("similarity", "exact", "estimated")
 _measures = itemgetter(*_MEASURES)
 _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}
@@ -42,6 +44,12 @@ def _duplicate_rows(findings: Findings) -> Iterator[Row]:
             yield *ids, *_measures(each), each["size"], each["verdict"]
 
 
+def _may_miss_typos(findings: Findings) -> bool:
+    """One typo changes three shingles of words, and a short record has few."""
+    by_words = findings.settings.get("shingle") == str(TEXT)
+    return findings.kind == "records" and by_words and findings.usual_length() < SHORT
+
+
 def print_summary(findings: Findings) -> None:
     edges = findings.edges
     if len(edges.match) and sys.stdout.isatty():
@@ -58,6 +66,8 @@ def print_summary(findings: Findings) -> None:
     if findings.turned_down:
         matches = counted(findings.turned_down, "match", "matches")
         note(f"turned down {matches} that rested on boilerplate; --count-boilerplate lists them")
+    if _may_miss_typos(findings):
+        note("most records are short; for names, addresses, citations or OCR, try --typos")
 
     compared = counted(findings.documents, _NOUNS[findings.kind])
     exact = f" ({findings.exact.sum():,} exact)" if findings.exact.any() else ""

@@ -62,6 +62,7 @@ def dedupe(
     are the true Jaccard similarity of shingle sets, and `threshold` is 0.8 unless given. Nothing
     in `against` is ever a duplicate; it may be an `Index` or its path, whose scores are estimates.
     `keep` may be a number or a date for each document, and the greatest is then kept.
+    `typos=True` suits short, noisy records such as names, addresses and citations.
     docs/scale.md describes `memory`, `work_dir` and `executor`.
     """
     matching, limits = divide_options("dedupe", options, Matching, Limits)

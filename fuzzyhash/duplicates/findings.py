@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, repeat
+from math import inf
 from operator import itemgetter
 from typing import Any, Self, cast
 
@@ -32,6 +33,7 @@ from fuzzyhash.sources.documents.enclosures import NONE, Enclosures, differences
 from fuzzyhash.sources.inputs import Inputs
 
 BLOCK = 1 << 16
+SAMPLED = 64
 _VERDICTS = np.array(["similar", "same", "exact"], object)
 
 
@@ -98,6 +100,13 @@ class Findings:
         distinct, places = np.unique(positions, return_inverse=True)
         openings = self.job.call(Subset(self.inputs.corpus, distinct).openings)
         return [openings[place] for place in places.tolist()]
+
+    def usual_length(self) -> float:
+        """The median length of a few new records that are not empty, spread over the input."""
+        step = 1 + (len(self.sizes) - self.references) // SAMPLED
+        new = np.arange(self.references, len(self.sizes), step)
+        lengths = sorted(filter(None, self.job.call(Subset(self.inputs.corpus, new).lengths)))
+        return lengths[len(lengths) // 2] if lengths else inf
 
     def renamed(self, name: Callable[[NDArray[Any]], list[Any]]) -> "Findings":
         """The same findings, with what `name` gives for some positions in place of their ids."""

@@ -145,6 +145,8 @@ def _spell_bare(character: str) -> bytes:
     """A letter or digit without its accents."""
     if unicodedata.category(character)[0] not in "LMN":
         return GAP
+    if character.isdecimal():
+        return b"%d" % unicodedata.decimal(character)
     # A stroke or a hook, as in ø and ł, has no decomposition.
     match unicodedata.name(character, "").split():
         case ["LATIN", "SMALL", "LETTER", letter, "WITH", *_] if len(letter) == 1:

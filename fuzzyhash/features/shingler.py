@@ -220,6 +220,31 @@ def _add_shingles(
 
 
 @cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _add_weighted_shingles(
+    shingler: cython.pointer[Shingler], buffer: cython.pointer[HashBuffer], count: cython.Py_ssize_t
+) -> cython.int:
+    """Like `_add_shingles`, but one that ends in a digit gives four hashes. Records that read
+    alike, such as a series of papers or the houses of a street, are told apart by their numbers."""
+    width: cython.Py_ssize_t = shingler.width
+    rolls: cython.pointer[uint64_t] = buffer.rolls
+    memcpy(rolls, shingler.recent, 8 * width)
+    i: cython.Py_ssize_t
+    for i in range(max(0, width - 1 - (shingler.roll.tokens - count)), count):
+        _flush(buffer, BATCH)
+        last: uint64_t = rolls[i + width] - _extend(rolls[i + width - 1], 0)
+        hashed: uint64_t = (rolls[i + width] - rolls[i] * shingler.power) ^ shingler.key
+        weight: cython.int = 4 if last - 48 < 10 else 1
+        for _ in range(weight):
+            hashed = mix(hashed)
+            buffer.hashes[buffer.count] = hashed
+            buffer.count += 1
+    memcpy(shingler.recent, rolls + count, 8 * width)
+    return 0
+
+
+@cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
@@ -280,7 +305,10 @@ def _feed_text(
         else:
             spaced: cython.bint = shingler.unit == CHARS
             count = _roll_characters(cython.address(shingler.roll), out, length, rolls, spaced)
-            _add_shingles(shingler, buffer, count)
+            if spaced:
+                _add_shingles(shingler, buffer, count)
+            else:
+                _add_weighted_shingles(shingler, buffer, count)
         start = stop
     return 0
 

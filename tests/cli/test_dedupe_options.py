@@ -37,7 +37,8 @@ def test_digest_methods_equal_brute_force(report, here, method, limit):
     names = [f"d/{number:02}" for number in range(len(texts))]
     for name, text in zip(names, texts, strict=True):
         (here / name).write_text(text)
-    digests = [fh.digest_file(here / name, method=method) for name in names]
+    as_in_dedupe = {"shingle": "text:3"} if method == "simhash" else {}
+    digests = [fh.digest_file(here / name, method=method, **as_in_dedupe) for name in names]
     distances = {
         (a, b): digests[a].distance(digests[b]) for a, b in itertools.combinations(range(60), 2)
     }

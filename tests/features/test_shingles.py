@@ -74,6 +74,12 @@ def test_blocks_that_are_full_of_signs(dense):
     assert_hashes_stand_for_shingles([dense * 5000, f"a{' ' * 5000}={dense * 5000}b"], "text:3")
 
 
+@pytest.mark.parametrize("dense", ["0123456789", "⅒⑳", "٣a"])
+def test_blocks_that_are_full_of_digits(dense):
+    text = "".join(random.Random(1).choices(dense, k=5000))
+    assert_hashes_stand_for_shingles([text, text[1:]], "letters:12")
+
+
 @pytest.mark.parametrize("spelling", ["text:2", "letters:3"])
 def test_every_character_counts_as_the_definition_says(spelling):
     assigned = filter(is_assigned, map(chr, [*range(0x3500), *range(0xFB00, 0x10000)]))

@@ -46,6 +46,9 @@ class Subset:
     def openings(self) -> list[str]:
         return list(map(_opening, self.one_by_one()))
 
+    def lengths(self) -> list[int]:
+        return list(map(len, self.one_by_one()))
+
     def read(self, rows: slice = slice(None)) -> Batch:
         """For consecutive positions. The batch's notes and enclosures are keyed by its own rows."""
         positions = self._listed(rows)

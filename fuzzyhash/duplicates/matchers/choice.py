@@ -5,7 +5,10 @@ from typing import Any, TypedDict
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.duplicates.matchers.base import Matcher
 from fuzzyhash.duplicates.matchers.shingling import Shingling
+from fuzzyhash.errors import refuse_options
 from fuzzyhash.sources.inputs import Unit
+
+TYPOS = {"shingle": "letters:3", "threshold": 0.6}  # chosen by the benchmark records.choice
 
 
 class Matching(TypedDict, total=False):
@@ -15,6 +18,7 @@ class Matching(TypedDict, total=False):
     threshold: float | None
     max_distance: int | None
     shingle: str | None
+    typos: bool
     containment: bool
     ignore_common: float | None
     count_boilerplate: bool
@@ -39,6 +43,9 @@ def choose_matcher(unit: Unit, matching: Matching, pairs: bool) -> Matcher:
 
         return CosineMatcher.checked(**given)
 
+    if given.pop("typos", False):
+        refuse_options("typos", method=given.get("method"), shingle=given.get("shingle"))
+        given = TYPOS | given
     method, shingle = given.pop("method", "minhash"), given.pop("shingle", None)
     scheme = scheme_for(method, str, {} if shingle is None else {"shingle": shingle})
     shingling = Shingling.parse(shingle, bytes_may_be_text=unit != "files")

@@ -10,6 +10,7 @@ cdef enum:
 @cython.final
 cdef class SetCache:
     cdef SetMaker maker
+    cdef bint by_letters
     cdef object read, shingle_for
     cdef const int64_t[::1] sizes
     cdef Py_ssize_t count, held, budget

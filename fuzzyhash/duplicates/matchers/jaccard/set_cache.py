@@ -2,14 +2,15 @@
 
 Repetitive data needs wider shingles: two unrelated tables of digits hold the same narrow ones. So a
 document has a set at each of a few levels, each eight times as wide as the one before, and its
-depth is the last level at which a match with it must hold.
+depth is the last level at which a match with it must hold. Letters are to forgive scattered typos,
+which few wide shingles escape, so their levels are only twice and eight times as wide as the first.
 """
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.sets import SetMaker, ShingleSet
-from cython.cimports.fuzzyhash.features.shingler import BYTES, Unit
+from cython.cimports.fuzzyhash.features.shingler import BYTES, LETTERS, Unit
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memset
@@ -29,7 +30,7 @@ class SetCache:
     ) -> None:
         """`read` turns a list of document numbers, which index `sizes`, into their contents."""
         self.read, self.sizes, self.shingle_for, self.budget = read, sizes, shingle_for, budget
-        self.maker = SetMaker(ignored)
+        self.maker, self.by_letters = SetMaker(ignored), shingle_for("").unit == "letters"
         size: cython.Py_ssize_t = len(sizes) * LEVELS * cython.sizeof(ShingleSet)
         self.sets = cython.cast(cython.pointer[ShingleSet], resized(cython.NULL, size))
         memset(self.sets, 0, size)
@@ -54,12 +55,13 @@ class SetCache:
         try:
             for document, content in zip(documents, self.read(documents), strict=True):
                 shingle = for_text if type(content) is str else self.shingle_for(content)
-                width: cython.int = shingle.width << 3 * level
+                unit: Unit = UNITS.index(shingle.unit)
+                doublings: cython.int = (1 << level) - 1 if unit == LETTERS else 3 * level
+                width: cython.int = shingle.width << doublings
                 if type(content) is Chunked:
                     made = self.sets + LEVELS * document + level
                     self.maker.make_any(content, shingle._replace(width=width), made)
                     continue
-                unit: Unit = UNITS.index(shingle.unit)
                 if type(content) is not str or unit == BYTES:
                     content = shingle.conform(content)
                 orders[len(viewed)] = Order(view(content), unit, width, document)
@@ -114,7 +116,9 @@ class SetCache:
         # alphabet gains many and may still run out of them, as an array of 64-bit flags does.
         # A bitmap of flat colours gains few, but then has next to none for its size.
         wide: cython.pointer[ShingleSet] = self.get(document, 1)
-        has_run_out: cython.bint = wide.repeats > 2 and wide.count > 8 * narrow.count
+        has_run_out: cython.bint = wide.repeats > 2 and (
+            self.by_letters or wide.count > 8 * narrow.count
+        )
         return 2 if has_run_out or wide.repeats > 1000 else 1
 
     @cython.cfunc

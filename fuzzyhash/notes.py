@@ -21,7 +21,11 @@ class Code(StrEnum):
 
     GUESSED_ENCODING = "guessed-encoding"
     COMPARED_AS_BYTES = "compared-as-bytes"
+    NOT_DECODED = "not-decoded"  # pictures that are compared as bytes, which one note counts
     CHECK_OPTIONS = "check-options"
+
+
+_WARNINGS = Code.GUESSED_ENCODING, Code.COMPARED_AS_BYTES, Code.NOT_DECODED, Code.CHECK_OPTIONS
 
 
 class Note(NamedTuple):
@@ -39,7 +43,7 @@ class Note(NamedTuple):
     @property
     def is_warning(self) -> bool:
         """Whether the input was compared all the same."""
-        return self.code in (Code.GUESSED_ENCODING, Code.COMPARED_AS_BYTES, Code.CHECK_OPTIONS)
+        return self.code in _WARNINGS
 
 
 def unreadable(path: object, error: OSError) -> Note:

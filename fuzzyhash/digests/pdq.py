@@ -15,7 +15,7 @@ from cython.cimports.fuzzyhash.digests.hamming import HammingScheme
 from cython.cimports.fuzzyhash.features.content import Content
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.math import M_PI, cos, lround
-from cython.cimports.libc.stdint import int32_t, int64_t, uint32_t
+from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int32_t, int64_t, uint32_t
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
 
@@ -139,20 +139,32 @@ def _write_bits(terms: cython.pointer[int64_t], packed: cython.p_uchar) -> cytho
     memset(packed, 0, 32)
     i: cython.Py_ssize_t
     j: cython.Py_ssize_t
+    median: int64_t = terms[0]  # the 128th smallest, which is sought between these two
+    low: int64_t = INT64_MIN
+    high: int64_t = INT64_MAX
     for i in range(256):
-        smaller: cython.int = 0
-        for j in range(256):
-            smaller += terms[j] < terms[i]
-        packed[31 - i // 8] |= (smaller >= 128) << i % 8
+        if low < terms[i] < high:
+            up_to: cython.int = 0
+            for j in range(256):
+                up_to += terms[j] <= terms[i]
+            if up_to >= 128:
+                median = high = terms[i]
+            else:
+                low = terms[i]
+    for i in range(256):
+        packed[31 - i // 8] |= (terms[i] > median) << i % 8
 
 
-def terms_of(grid: cython.const[int32_t][:, ::1]) -> bytes:
-    """The 16×16 terms of a 64×64 grid, as int64."""
+def bits_of(grid: cython.const[int32_t][:, ::1]) -> bytes:
+    """The packed digest of a 64×64 grid of brightness, in thousandths of a level."""
     if grid.shape[0] != 64 or grid.shape[1] != 64:
         raise ValueError("the grid is not 64×64")
     terms = cython.declare(int64_t[256])
-    _transform(cython.cast(cython.pointer[int32_t], cython.address(grid[0, 0])), terms)
-    return cython.cast(cython.p_char, terms)[: cython.sizeof(terms)]
+    packed = cython.declare(cython.uchar[32])
+    with cython.nogil:
+        _transform(cython.cast(cython.pointer[int32_t], cython.address(grid[0, 0])), terms)
+        _write_bits(terms, packed)
+    return cython.cast(cython.p_char, packed)[:32]
 
 
 @cython.cclass

@@ -16,7 +16,7 @@ from fuzzyhash.duplicates.against import is_one_index, split_paths
 from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.keep import checked_rule, field_of
-from fuzzyhash.duplicates.matchers.choice import Matching, choose_matcher
+from fuzzyhash.duplicates.matchers.choice import Matching, choose_kinds, choose_matcher
 from fuzzyhash.duplicates.results import Result, as_pairs, as_result
 from fuzzyhash.duplicates.run import Settings, find_duplicates
 from fuzzyhash.duplicates.writers import Writers, Writing
@@ -182,7 +182,8 @@ def scan_files(
 
 
 def _settings(unit: Unit, matching: Matching, keep: object, pairs: bool) -> Settings:
-    return Settings(choose_matcher(unit, matching, pairs), checked_rule(keep, unit), pairs)
+    matcher = choose_matcher(unit, matching, pairs)
+    return Settings(matcher, checked_rule(keep, unit), pairs, kinds=choose_kinds(unit, matcher))
 
 
 @contextmanager

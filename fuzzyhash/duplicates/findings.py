@@ -1,6 +1,7 @@
 """What a run found: its edges, and their entries in a report, made a block at a time."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
@@ -150,7 +151,13 @@ class Findings:
 
     @property
     def warnings(self) -> list[Note]:
-        return [note for note in self._notes if note.is_warning]
+        warned = [note for note in self._notes if note.is_warning]
+        counts = Counter(note.reason for note in warned if note.code == Code.NOT_DECODED)
+        many = {reason: count for reason, count in counts.items() if count > 1}
+        return [
+            *(Note(f"{n:,} pictures", reason, Code.NOT_DECODED) for reason, n in many.items()),
+            *(note for note in warned if note.reason not in many),
+        ]
 
     @property
     def documents(self) -> int:

@@ -58,6 +58,7 @@ class Picture(NamedTuple):
     size: tuple[int, int]  # upright, and in full
     depth: int  # of its format: 0 for grey, 1 for a palette and 2 for full colour
     is_transparent: bool
+    is_lossy: bool  # whether its format may be
 
 
 def is_picture(content: object) -> bool:
@@ -89,7 +90,7 @@ def as_picture(item: Any) -> Picture:
 def read_picture(
     stored: bytes | Chunked, side: int | None = None, *, grey: bool = False
 ) -> Picture:
-    """With `side`, a large picture is reduced, though not until its longer side is under that.
+    """With `side`, a picture is halved for as long as its longer side stays at least that.
 
     Raises PictureError and MissingExtraError.
     """
@@ -139,8 +140,10 @@ def _shown(image: "Image", side: int | None, grey: bool) -> Picture:
     if min(size) < MIN_SIDE:
         raise PictureError(Fault.SMALL.value)
     depth = 1 if image.mode[0] == "P" else 2 * (_pillow("Image").getmodebase(image.mode) != "L")
+    is_lossy = image.format in ("JPEG", "WEBP", "AVIF", "JPEG2000")
     mode = "RGB" if depth and not grey else "L"
-    scale = max(1, min(max(size) // side, min(size) // MIN_SIDE)) if side else 1
+    most = min(max(size) // side, min(size) // MIN_SIDE) if side else 1
+    scale = 1 << max(most.bit_length() - 1, 0)
     # JPEG can skip most of its work. Its last row and column then cover less than a whole pixel.
     drafted = side and image.draft(mode, (width // scale, height // scale))
     image.load()  # which turns a TIFF upright
@@ -154,7 +157,7 @@ def _shown(image: "Image", side: int | None, grey: bool) -> Picture:
     if orientation in _UPRIGHTING:
         image = image.transpose(_pillow("Image").Transpose(_UPRIGHTING[orientation]))
         size = (size[1], size[0]) if orientation > 4 else size
-    return Picture(image, size, depth, is_transparent)
+    return Picture(image, size, depth, is_transparent, is_lossy)
 
 
 def _has_more_frames(image: "Image") -> bool:

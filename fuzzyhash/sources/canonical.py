@@ -9,6 +9,7 @@ from typing import Any
 from xxhash import xxh3_128
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.features.pictures import is_picture
 from fuzzyhash.features.shingle import Chunked, TextJoiner
 from fuzzyhash.sources.bulk import count_controls
 from fuzzyhash.sources.compression import codec_of
@@ -32,7 +33,7 @@ def canonical_fingerprint(stored: bytes | Chunked) -> bytes | None:
 
 def _of_text(chunks: Chunks) -> bytes | None:
     head = next(chunks(), b"")
-    if not is_text(head) or format_of("", head):
+    if not is_text(head) or format_of("", head) or is_picture(head):
         return None
     hasher = xxh3_128()
     for number, text in enumerate(_pieces(codecs.iterdecode(chunks(), encoding_of_stream(chunks)))):

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128, xxh3_128_digest
 
+from fuzzyhash.features.pictures import is_picture
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.compression import CHUNK, Codec, codec_of
@@ -148,7 +149,7 @@ def _gather(chunks: Iterator[bytes], most: int) -> bytes | None:
 def _held(path: str, data: bytes, identity: bytes, digested: bool) -> Document:
     format = format_of(path, data)
     if format is None:
-        if not is_text(data):
+        if not is_text(data) or (not digested and is_picture(data)):
             return Document(data, identity)
         text, encoding = text_and_encoding(data)
         return Document(text, identity, warning_about(encoding))
@@ -171,7 +172,8 @@ def _streamed(
             return Document(Chunked(False, chunks), identity, _AS_BYTES.format(cause))
         document = _held(path, data, identity, digested)
         return document._replace(content=Chunked(False, chunks)) if document.warning else document
-    if not is_text(head + b"\n"):  # NULs at the end of the head are no padding
+    # NULs at the end of the head are no padding.
+    if not is_text(head + b"\n") or (not digested and is_picture(head)):
         return Document(Chunked(False, chunks), identity)
     encoding = encoding_of_stream(chunks)
     text = Chunked(True, lambda: codecs.iterdecode(chunks(), encoding, "replace"))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
@@ -37,6 +38,7 @@ class Sketch(NamedTuple):
 
     arrays: Arrays
     notes: list[Note]
+    rows: Sequence[int] = ()  # those that a `KindMatcher` takes
 
 
 class Part(NamedTuple):
@@ -99,8 +101,13 @@ class Matcher(ABC):
 
     @property
     def checked_arrays(self) -> Sequence[str]:
-        """Those of a sketch that `check` works on. With none, it reads the documents again."""
+        """Those of a sketch that `check` works on."""
         return ()
+
+    @property
+    def reads_again(self) -> bool:
+        """Whether `check` needs the documents themselves."""
+        return not self.checked_arrays
 
     @property
     @abstractmethod
@@ -127,6 +134,18 @@ class Matcher(ABC):
     ) -> Edges:
         """For a matcher that judges a group's edges again once all keepers are known."""
         return edges
+
+
+class KindMatcher(Matcher):
+    """It takes one kind of content off the run's own matcher, and those meet only each other.
+
+    Its sketch names the `rows` that it takes, and has values for those alone. One of its arrays is
+    "length", by which the longest is kept.
+    """
+
+    @abstractmethod
+    def buckets(self, positions: NDArray[Any], sketch: Arrays) -> SortedStore:
+        """In place of keys: the positions that are to be checked together."""
 
 
 def blank_notes(contents: Sequence[Any]) -> list[Note]:

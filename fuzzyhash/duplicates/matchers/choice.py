@@ -3,7 +3,7 @@
 from typing import Any, TypedDict
 
 from fuzzyhash.digests.methods import scheme_for
-from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.matchers.base import KindMatcher, Matcher
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.errors import refuse_options
 from fuzzyhash.sources.inputs import Unit
@@ -59,3 +59,12 @@ def choose_matcher(unit: Unit, matching: Matching, pairs: bool) -> Matcher:
     return DigestMatcher.checked(
         method, shingling if "shingle" in scheme.settings else None, **given
     )
+
+
+def choose_kinds(unit: Unit, matcher: Matcher) -> tuple[KindMatcher, ...]:
+    """A run that compares files by their bytes on disk does so with pictures too."""
+    if unit != "files" or not matcher.reads_text:
+        return ()
+    from fuzzyhash.duplicates.matchers.pictures.matcher import PictureMatcher
+
+    return (PictureMatcher(matcher.describe()["threshold"]),)

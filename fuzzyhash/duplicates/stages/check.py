@@ -19,10 +19,11 @@ def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, goal: Go
     if len(plan.runs) == 1 and job.executor is None:  # a lone part has the machine to itself
         advance = partial(_advance, job, total)
         budget = Budget(job.task_memory, job.cores, advance)
-    read_again = slice(0 if matcher.checked_arrays else None)
+    read_again = slice(None if matcher.reads_again else 0)
+    method = matcher.describe()["method"]
     tasks = (
         Task(
-            f"{goal.name.lower()}-{job.part_size}-{number}",
+            f"{goal.name.lower()}-{method}-{job.part_size}-{number}",
             len(part.positions),
             _check_part,
             (matcher, part, Subset(corpus, part.positions[read_again]), goal, budget),

@@ -5,7 +5,7 @@ run of whole connected components. Oversized buckets are not listed: their membe
 marked, and the matcher's check has to find their candidates. With no keys, all are so marked.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.buckets.sorted import SortedStore, join_components
+from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
-from fuzzyhash.duplicates.matchers.base import Matcher, Part
+from fuzzyhash.duplicates.matchers.base import KindMatcher, Matcher, Part
 from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
 from fuzzyhash.duplicates.stages.sketches import Sketches
@@ -58,17 +59,53 @@ def plan_parts(
     else:
         involved, components = eligible, np.zeros(total, np.uint32)
         oversized = np.ones(total, np.uint64)
+
+    def sketch_at(positions: NDArray[Any]) -> Arrays:
+        return {name: sketches.at(name, positions) for name in matcher.checked_arrays}
+
+    return _plan(job, order, sketch_at, listed, involved, components, oversized)
+
+
+def plan_kind(
+    job: Job,
+    matcher: KindMatcher,
+    sketches: Sketches,
+    order: KeepOrder,
+    eligible: NDArray[np.bool_],
+    taken: NDArray[np.bool_],
+) -> Plan:
+    """`taken` marks the documents of which the matcher has a sketch."""
+    arrays = {name: sketches.whole(name) for name in matcher.checked_arrays}
+
+    def sketch_at(positions: NDArray[Any]) -> Arrays:
+        rows = np.searchsorted(np.flatnonzero(taken), positions)
+        return {name: array[rows] for name, array in arrays.items()}
+
+    own, listed = np.flatnonzero(eligible & taken), _ListedBuckets()
+    stores = [matcher.buckets(own, sketch_at(own))] if len(own) > 1 else []
+    return _plan(job, order, sketch_at, listed, *_connect(stores, listed, len(taken)))
+
+
+def _plan(
+    job: Job,
+    order: KeepOrder,
+    sketch_at: Callable[[NDArray[Any]], Arrays],
+    listed: "_ListedBuckets",
+    involved: NDArray[np.bool_],
+    components: NDArray[np.uint32],
+    oversized: NDArray[np.uint64],
+) -> Plan:
     positions = np.flatnonzero(involved).astype(np.uint32)
     positions = positions[order.argsort(positions, components[positions])]
     whole = Part(
         positions,
         order.inputs.corpus.sizes[positions],
         positions < order.inputs.references,
-        sketches.enclosure_keys(positions),
+        order.sketches.enclosure_keys(positions),
         components[positions],
         oversized[positions],
-        *listed.of(positions, total),
-        {name: sketches.at(name, positions) for name in matcher.checked_arrays},
+        *listed.of(positions, len(involved)),
+        sketch_at(positions),
     )
     return Plan(whole, job.cut(whole.sizes, allowed=np.flatnonzero(np.diff(whole.components)) + 1))
 

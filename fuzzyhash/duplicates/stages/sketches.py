@@ -1,7 +1,7 @@
 """The first stage: read every document once, and keep only what later stages need of it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
-from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.matchers.base import KindMatcher, Matcher
 from fuzzyhash.duplicates.stages.lengths import Measure
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Batch, Corpus, as_words
@@ -29,8 +29,9 @@ class Sketches:
     length                          of the content, if the keep rule needs it
     usable                          whether there is anything to compare
     identity_high, identity_low     the fingerprint
+    kind                            0, or 1 + the number of the `KindMatcher` that took it
 
-    and those of its `Sketch`.
+    and those of its `Sketch`. A `KindMatcher`'s have a value for each document that it took.
     """
 
     checkpoints: Checkpoints
@@ -80,7 +81,12 @@ class Sketches:
 
 
 def sketch_corpus(
-    job: Job, corpus: Corpus, matcher: Matcher, *, measure: Measure | None
+    job: Job,
+    corpus: Corpus,
+    matcher: Matcher,
+    kinds: Sequence[KindMatcher] = (),
+    *,
+    measure: Measure | None,
 ) -> Sketches:
     # A task reads a step at a time. Every later stage opens every result, so those should be few.
     steps = job.cut(corpus.sizes) or [range(0)]
@@ -92,7 +98,7 @@ def sketch_corpus(
             f"sketch-{part.start}-{part.stop}",
             len(part),
             _sketch_part,
-            (Subset(corpus, part), list(map(len, run)), matcher, measure),
+            (Subset(corpus, part), list(map(len, run)), matcher, kinds, measure),
         )
         for part, run in zip(parts, runs, strict=True)
     )
@@ -102,12 +108,16 @@ def sketch_corpus(
 
 
 def _sketch_part(
-    subset: Subset, steps: list[int], matcher: Matcher, measure: Measure | None
+    subset: Subset,
+    steps: list[int],
+    matcher: Matcher,
+    kinds: Sequence[KindMatcher],
+    measure: Measure | None,
 ) -> Arrays:
     found, notes, enclosures = [], [], []
     for start, stop in pairwise(accumulate(steps, initial=0)):
         batch = subset.read(slice(start, stop))
-        arrays, noted = _sketch_step(batch, subset, start, matcher, measure)
+        arrays, noted = _sketch_step(batch, subset, start, matcher, kinds, measure)
         enclosures += [(start + row, each) for row, each in batch.enclosures]
         del batch  # before the next is read
         found.append(arrays)
@@ -120,25 +130,44 @@ def _sketch_part(
 
 
 def _sketch_step(
-    batch: Batch, subset: Subset, start: int, matcher: Matcher, measure: Measure | None
+    batch: Batch,
+    subset: Subset,
+    start: int,
+    matcher: Matcher,
+    kinds: Sequence[KindMatcher],
+    measure: Measure | None,
 ) -> tuple[Arrays, dict[int, tuple[str, Code]]]:
-    sketch = matcher.sketch(batch.contents)
+    contents, kind, taken = batch.contents, np.zeros(len(batch.contents), np.uint8), []
+    for number, other in enumerate(kinds, 1):
+        taken.append(other.sketch(contents))
+        kind[list(taken[-1].rows)] = number
+        contents = [
+            "" if gone else each for each, gone in zip(contents, kind.tolist(), strict=True)
+        ]
+    sketch = matcher.sketch(contents)
+    noted = [note for note in sketch.notes if not kind[note.id]]
+    noted += [note for own in taken for note in own.notes]
     for row, each in batch.enclosures:  # mail with other attachments need not even share a bucket
         for name in matcher.key_arrays if each.key >> HALF else ():
             sketch.arrays[name][row] ^= np.uint64(each.key >> HALF << HALF)
     usable = np.ones(len(batch.contents), bool)
-    usable[[note.id for note in sketch.notes if note.code == Code.BLANK]] = False
+    usable[[note.id for note in noted if note.code == Code.BLANK]] = False
     notes = {row: note[1:] for row, note in batch.notes.items() if note.is_warning}
-    notes |= {note.id: note[1:] for note in sketch.notes}
+    notes |= {note.id: note[1:] for note in noted}
     notes |= {row: note[1:] for row, note in batch.notes.items() if note.failed}
     identities = as_words(batch.fingerprints)
+    arrays = {
+        name: array for own in taken for name, array in own.arrays.items() if name != "length"
+    }
+    if kinds:
+        arrays["kind"] = kind
+    if measure:
+        arrays["length"] = measure(contents, lambda row: subset.size(start + row))
+        for own in taken:
+            arrays["length"][list(own.rows)] = own.arrays["length"]
     return {
         **sketch.arrays,
-        **(
-            {"length": measure(batch.contents, lambda row: subset.size(start + row))}
-            if measure
-            else {}
-        ),
+        **arrays,
         "usable": usable,
         "identity_high": identities[:, 0],
         "identity_low": identities[:, 1],

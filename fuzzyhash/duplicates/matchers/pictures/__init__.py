@@ -1,0 +1,1 @@
+"""Pictures: PDQ brings candidates together, and their pixels decide."""

@@ -9,12 +9,20 @@ import click
 
 from fuzzyhash.cli.options import format_option, length_option, method_option, shingle_option
 from fuzzyhash.cli.printer import print_json, print_lines, print_table, table_line
-from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE
+from fuzzyhash.cli.terminal import DONE, NO_MATCH, TOO_LITTLE, complain
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import DATA_METHODS, parse, scheme_for
 from fuzzyhash.digests.stream import digest_content
 from fuzzyhash.duplicates.matchers.shingling import Shingling
-from fuzzyhash.errors import IncompatibleError, InputError, NoDigestError, OptionError, share
+from fuzzyhash.errors import (
+    IncompatibleError,
+    InputError,
+    MissingExtraError,
+    NoDigestError,
+    OptionError,
+    share,
+)
+from fuzzyhash.features.pictures import DETAILED_SIDE, PictureError, is_picture, read_picture
 from fuzzyhash.sources.digest import digest_file
 from fuzzyhash.sources.documents import enclosures
 from fuzzyhash.sources.opener import chunks_in, copied, open_file
@@ -71,7 +79,8 @@ def command(
     """Say how alike two files or digests are.
 
     A and B are each a file, a digest, or - for standard input. Exits with 0 if they are similar, 1
-    if not, and 3 if there is too little to judge. Where all methods are shown, MinHash decides.
+    if not, and 3 if there is too little to judge. Where all methods are shown, MinHash decides,
+    or for two pictures their pixels.
 
     \b
     Example:
@@ -92,6 +101,8 @@ def command(
             sides = _with_documents(*sides)
         identical = _identical(*(side.source for side in sides))
         findings = [_judge(sides, *plan, threshold, identical, length) for plan in plans.items()]
+        if not method and _are_pictures(sides):
+            findings[:0] = _judge_pictures(sides, threshold, identical)
         differences = _differences(*sides)
         if output_format == "json":
             methods = [finding._asdict() for finding in findings]
@@ -197,6 +208,34 @@ def _judge(
         return Finding(method, threshold, "different", similarity, distance, reason)
     verdict = "identical" if identical else "similar" if similarity >= threshold else "different"
     return Finding(method, threshold, verdict, similarity, distance)
+
+
+def _are_pictures(sides: tuple[Side, Side]) -> bool:
+    return all(side.document and is_picture(side.document.content) for side in sides)
+
+
+def _judge_pictures(
+    sides: tuple[Side, Side], threshold: float | None, identical: bool
+) -> list[Finding]:
+    """By their pixels, as `dedupe` does, and by PDQ. By neither if they cannot be decoded."""
+    least = threshold or scheme_for("minhash", str, {}).threshold
+    contents: list[Any] = [side.document and side.document.content for side in sides]
+    try:
+        pictures = [read_picture(each, DETAILED_SIDE) for each in contents]
+    except (PictureError, MissingExtraError) as error:
+        complain(f"warning: compared as bytes: {error}")
+        return []
+    from fuzzyhash.duplicates.matchers.pictures.pixels import best_likeness, is_flat
+
+    if identical:
+        found = Finding("pixels", least, "identical", 1.0)
+    elif any(is_flat(each.pixels) for each in pictures):
+        found = Finding("pixels", least, "unknown", reason="a flat picture")
+    elif (score := best_likeness(*pictures)) is None:
+        found = Finding("pixels", least, "different", reason="some part of them differs")
+    else:
+        found = Finding("pixels", least, "similar" if score >= least else "different", score)
+    return [found, _judge(sides, "pdq", {}, threshold, identical, True)]
 
 
 def _digest(side: Side, method: str, options: dict[str, Any]) -> Digest:

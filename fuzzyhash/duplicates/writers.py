@@ -88,4 +88,4 @@ def _write_page(findings: Findings, path: str) -> None:
         return other_fields_at(findings.inputs.corpus, [each.position for each in documents])
 
     report = findings.renamed(located).report() | findings.outline()
-    write_page(report, text_of, path, fields_of)
+    write_page(report, text_of, path, fields_of, findings.job.threads)

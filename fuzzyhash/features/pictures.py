@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_PIXELS, MAX_SIDE, MIN_SIDE = 250_000_000, 250_000, 5
 MAX_FILE = 1 << 30
+DETAILED_SIDE = 1000  # pixels are compared at no less than this on the longer side
 
 # Each group is named after its plugin in Pillow. No other plugin ever sees a user's file.
 _sniff = re.compile(

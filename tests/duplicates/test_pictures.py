@@ -163,3 +163,16 @@ def test_apply_moves_no_picture_by_default(write, cli):
     assert len(json.loads(report)["groups"]) == 1
     cli("apply", "report.json", "--move-to", "bin")
     assert len(list(Path("in").iterdir())) == 2
+
+
+def test_compare_judges_two_pictures_as_dedupe_does(write, cli):
+    write({"a.png": photo(1), "b.jpg": ImageOps.mirror(photo(1))})
+    write({"c.png": page(1), "d.png": page(1, "9,250.00")})
+    for names, verdicts in [
+        ("a.png b.jpg", "similar different"),
+        ("c.png d.png", "different similar"),
+    ]:
+        done = cli("compare", *names.split(), "--format", "json")
+        rows = [(row["method"], row["verdict"]) for row in json.loads(done.stdout)["methods"]]
+        assert rows[:2] == list(zip(["pixels", "pdq"], verdicts.split(), strict=True))
+        assert done.returncode == (rows[0][1] == "different")

@@ -3,8 +3,10 @@ import re
 
 import pytest
 
+import fuzzyhash as fh
 from fuzzyhash.reports.json import read_report
 from fuzzyhash.reports.page import data, details, write_page
+from tests.pictures import photo
 from tests.report_files import report_of
 
 pytestmark = pytest.mark.unsanitized
@@ -226,3 +228,15 @@ def test_records_are_shown_whole(tab, cli, tmp_path, suffix):
         "web",
     ]
     assert tab.save().read_text("utf-8") == cli(*arguments, "--format", "json").stdout
+
+
+def test_pictures_are_shown_side_by_side(tab, tmp_path):
+    photo(1, (1200, 900)).save(tmp_path / "large.jpg")
+    photo(1, (200, 150)).save(tmp_path / "small.png")
+    fh.dedupe_files([tmp_path / "large.jpg", tmp_path / "small.png"], report=tab.path)
+    tab.open()
+    sizes = [text.partition(" pixels")[0] for text in tab.texts("figcaption .quiet")]
+    assert sizes == ["200 × 150", "1,200 × 900"]
+    script = "return [...document.images].map(each => each.naturalWidth)"
+    assert tab.browser.execute_script(script) == [200, 400]
+    assert tab.texts(".details p") == []

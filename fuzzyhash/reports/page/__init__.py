@@ -20,6 +20,7 @@ from fuzzyhash.storage.atomic import replacing
 __all__ = ["Located", "fill_page", "without_earlier_page", "write_page"]
 
 TITLE = " · fuzzyhash</title>".encode()  # tells our pages from others
+_POLICY = "default-src 'none'; img-src data:"
 # They are joined into one script. Each opens by saying what its job is.
 SCRIPTS = (
     "text",
@@ -39,11 +40,12 @@ def write_page(
     read_text: ReadText,
     path: str | os.PathLike[str],
     read_fields: ReadFields | None = None,
+    threads: int = 1,
 ) -> None:
     """`read_text` gives a document's content by its id, and `read_fields` the fields of many
     records that were not compared. Vectors and exact copies of files are not read. If reading
     raises OSError or FuzzyHashError, the page says so in that place."""
-    fill_page("page.html", SCRIPTS, page_data(report, read_text, read_fields), path)
+    fill_page("page.html", SCRIPTS, page_data(report, read_text, read_fields, threads), path)
 
 
 def fill_page(
@@ -52,7 +54,7 @@ def fill_page(
     style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in scripts)
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     page = Template(_part(template)).substitute(
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        policy=f"{_POLICY}; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
         script=script,
         data=text.replace("<", "\\u003c"),  # so that no text can end the element

@@ -41,7 +41,9 @@ class Located(NamedTuple):
         return str(self.id)
 
 
-def page_data(report: Report, read_text: ReadText, read_fields: ReadFields | None) -> Json:
+def page_data(
+    report: Report, read_text: ReadText, read_fields: ReadFields | None, threads: int = 1
+) -> Json:
     groups = _groups_of(report)
     rows = [row for group in groups for row in group["duplicates"]]
     percents = Counter(map(_percent, rows))
@@ -49,7 +51,7 @@ def page_data(report: Report, read_text: ReadText, read_fields: ReadFields | Non
     examples = {place for each in thresholds for place in each["examples"]}
     chosen = _least_similar(groups, examples)
     listed = [_group(number, groups[number], places) for number, places in chosen]
-    add_details(listed, report["kind"], read_text, read_fields)
+    add_details(listed, report["kind"], read_text, read_fields, threads)
     return {
         "kind": report["kind"],
         "pairs": "pairs" in report,

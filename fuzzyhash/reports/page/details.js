@@ -1,7 +1,7 @@
 // What an open row shows. Each of `DETAILS` gives the elements of one section, and what the
 // duplicate has of its own comes first, because that is what would be lost.
 
-const DETAILS = [besidesText, aboutTheMatch, textDifferences, wholeRecords];
+const DETAILS = [besidesText, aboutTheMatch, thumbnails, textDifferences, wholeRecords];
 
 // `keeper` is the member that the row was compared with.
 function detailsView(group, standing) {
@@ -30,6 +30,21 @@ function aboutTheMatch(group, { verdict, isUncompared }, keeper) {
     similar: report.kind === "vectors" && "A vector has no words to compare.",
   };
   return sentences[verdict] ? [remark(sentences[verdict])] : [];
+}
+
+// Pictures
+
+const hasThumbnails = (group, ...members) => members.every((each) => group.thumbnails?.[each.content]);
+
+function thumbnails(group, { member }, keeper) {
+  if (!hasThumbnails(group, member, keeper)) return [];
+  const figure = (each) => {
+    const { size, jpeg } = group.thumbnails[each.content];
+    const image = Object.assign(element("img"), { src: `data:image/jpeg;base64,${jpeg}`, alt: "" });
+    const facts = [`${size.map(number).join(" × ")} pixels`, sizeOf(each)].filter(Boolean).join(", ");
+    return element("figure", "side", image, element("figcaption", "", nameOf(each), " ", quiet(facts)));
+  };
+  return [element("div", "passage", figure(member), figure(keeper))];
 }
 
 // The diff
@@ -85,7 +100,7 @@ function howToSeeTheRest(member, keeper) {
 
 function textDifferences(group, standing, keeper) {
   const diff = diffOf(group, standing);
-  if (!diff) return [];
+  if (!diff || hasThumbnails(group, standing.member, keeper)) return [];
   const { passages, spacing, remarks, isPartial } = diff;
   const isEqual = remarks.includes(report.sameText) && report.kind === "files";
   return [

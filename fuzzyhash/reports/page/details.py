@@ -1,4 +1,4 @@
-"""What a row of the page shows when it is opened: a diff, and for records their text and fields."""
+"""What a row of the page shows when it is opened: a diff, thumbnails, or whole records."""
 
 import json
 from collections.abc import Callable
@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from fuzzyhash.errors import FuzzyHashError
+from fuzzyhash.features.pictures import is_picture
 from fuzzyhash.features.shingle import Content
 from fuzzyhash.reports.diff import diff, shortened
+from fuzzyhash.reports.page.thumbnails import add_thumbnails
 
 LONGEST_NAME = 500
 # In characters: for the whole page, and for one duplicate.
@@ -24,12 +26,12 @@ ReadFields = Callable[[list[Any]], list[dict[str, str]]]
 
 
 def add_details(
-    groups: list[Json], kind: str, read_text: ReadText, read_fields: ReadFields | None
+    groups: list[Json], kind: str, read_text: ReadText, read_fields: ReadFields | None, threads: int
 ) -> None:
     """Put the details into the page's groups, in place of the ids by which they are read."""
     read_text = lru_cache(2)(read_text)  # a keeper is read once for its whole group
     if kind != "vectors":
-        _add_diffs(groups, read_text)
+        add_thumbnails(_add_diffs(groups, read_text), read_text, threads)
     if kind == "records":
         _add_records(groups, read_text, read_fields)
     for group in groups:
@@ -54,8 +56,11 @@ def _unreadable(error: Exception) -> str:
     return f"It could not be read again: {short_name(error)}"
 
 
-def _add_diffs(groups: list[Json], read_text: ReadText) -> None:
-    """A group has a diff for each content that is only similar. They share the page's room."""
+def _add_diffs(groups: list[Json], read_text: ReadText) -> list[Json]:
+    """A group has a diff for each content that is only similar. They share the page's room.
+
+    Returns the groups that are of pictures.
+    """
     wanted = [
         (group, content, id)
         for group in groups
@@ -64,7 +69,7 @@ def _add_diffs(groups: list[Json], read_text: ReadText) -> None:
             row["content"]: row["id"] for row in group["rows"] if row["verdict"] == "similar"
         }.items()
     ]
-    to_read, to_show = MOST_READ, MOST_SHOWN
+    to_read, to_show, of_pictures = MOST_READ, MOST_SHOWN, {}
     for done, (group, content, id) in enumerate(wanted):
         diffs = group.setdefault("diffs", {})
         if to_read <= 0 or to_show <= 0:
@@ -73,15 +78,18 @@ def _add_diffs(groups: list[Json], read_text: ReadText) -> None:
         share = min(MOST_SHOWN_OF_ONE, to_show // (len(wanted) - done) + 1)
         limits = {"read": MOST_READ_OF_ONE, "show": share, "longest_part": LONGEST_PART}
         try:
-            found = diff(
-                read_text(group["keeper"]["id"]), read_text(id), right_first=True, **limits
-            )
+            if is_picture(kept := read_text(group["keeper"]["id"])):
+                of_pictures[group["number"]] = group
+                diffs[content] = {"remarks": ["The page has no thumbnail of these pictures."]}
+                continue
+            found = diff(kept, read_text(id), right_first=True, **limits)
         except (OSError, FuzzyHashError) as error:
             diffs[content] = {"remarks": [_unreadable(error)]}
             continue
         diffs[content] = {key: value for key, value in found._asdict().items() if value}
         to_read -= diffs[content].pop("characters_read", 0)
         to_show -= _length(found.passages + found.spacing)
+    return list(of_pictures.values())
 
 
 def _add_records(groups: list[Json], read_text: ReadText, read_fields: ReadFields | None) -> None:

@@ -10,7 +10,7 @@ from PIL.Image import fromarray
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Part
 from fuzzyhash.duplicates.matchers.pictures.pixels import TURNS, View, grid_of, likeness, turned
-from fuzzyhash.features.pictures import PictureError
+from fuzzyhash.features.pictures import DETAILED_SIDE, PictureError, read_picture
 
 # A thousand screenshots of one program are all candidates of each other. A copy is nearer to its
 # original than they are, so giving up after a few keeps the work linear.
@@ -57,7 +57,9 @@ class Judge:
         if (view := self._views.pop(row, None)) is None:
             self._was_read[row] = True
             try:
-                view = View.read(self._documents.contents([row])[0] or b"")
+                view = View.of(
+                    read_picture(self._documents.contents([row])[0] or b"", DETAILED_SIDE)
+                )
             except (PictureError, OSError):
                 return None
             grid = np.asarray(grid_of(view.coarse, _GRID_SIDE)).ravel()

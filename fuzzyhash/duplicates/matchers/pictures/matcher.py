@@ -57,12 +57,12 @@ class PictureMatcher(KindMatcher):
             except (PictureError, MissingExtraError) as error:
                 notes += _as_bytes(row, error)
                 continue
-            from fuzzyhash.duplicates.matchers.pictures.pixels import digests_of_turns
+            from fuzzyhash.duplicates.matchers.pictures.pixels import digests_of_turns, is_flat
 
-            if not (digests := digests_of_turns(picture.pixels)):
+            if flat := is_flat(picture.pixels):
                 notes.append(Note(row, "a flat picture", Code.NO_DIGEST))
             rows.append(row)
-            turns.append(digests)
+            turns.append(b"" if flat else digests_of_turns(picture.pixels))
             # The most pixels, then the most colours, then the least compressed.
             stored = 1 << 30 if isinstance(content, Chunked) else len(content)
             lengths.append(picture.size[0] * picture.size[1] << 34 | picture.depth << 32 | stored)

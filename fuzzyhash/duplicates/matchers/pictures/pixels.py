@@ -14,13 +14,11 @@ from PIL.Image import Image, Resampling, Transpose
 
 from fuzzyhash.digests.pdq import bits_of
 from fuzzyhash.duplicates.matchers.pictures.tiles import measure_tiles
-from fuzzyhash.features.pictures import MIN_SIDE, Picture, read_picture
-from fuzzyhash.features.shingle import Chunked
+from fuzzyhash.features.pictures import MIN_SIDE, Picture
 
-SIDE = 1000  # pictures are compared with at least this many pixels on their longer side
 TURNS = (None, *Transpose)
 _COARSE_SIDE, _ICON_SIDE = 200, 100
-_FLAT = 4  # levels between a picture's darkest and lightest parts
+_FLAT = 8  # levels between a picture's darkest and lightest parts
 
 
 class Tolerance(NamedTuple):
@@ -59,8 +57,7 @@ class View(NamedTuple):
     is_drawing: bool  # which means something else in another direction or shade
 
     @classmethod
-    def read(cls, stored: bytes | Chunked) -> Self:
-        picture = read_picture(stored, SIDE)
+    def of(cls, picture: Picture) -> Self:
         fine = picture.pixels
         scale = max(1, min(max(fine.size) / _COARSE_SIDE, min(fine.size) / MIN_SIDE))
         coarse = _resized(fine, (round(fine.width / scale), round(fine.height / scale)))
@@ -87,11 +84,13 @@ def grid_of(image: Image, side: int = 64) -> Image:
     return image.convert("F").resize((side, side), Resampling.BILINEAR)
 
 
+def is_flat(image: Image) -> bool:
+    return bool(np.ptp(np.asarray(image.convert("L"))) < _FLAT)
+
+
 def digests_of_turns(grey: Image) -> bytes:
-    """Nothing for a flat picture. The grid is of means, which turn with the picture exactly."""
+    """The grid is of means, which unlike PDQ's own samples turn with the picture exactly."""
     grid = grid_of(grey)
-    if np.ptp(np.asarray(grid)) < _FLAT:
-        return b""
     grids = np.array([turned(grid, turn) for turn in range(len(TURNS))]) * 1000
     return b"".join(map(bits_of, grids.astype(np.int32)))
 
@@ -121,6 +120,12 @@ def likeness(a: View, b: View, turn: int) -> float | None:
     if not any(_agree(*pair, tolerance) for pair in _alike_in_tone(*fine, is_drawing)):
         return None
     return _correlation(*fine)
+
+
+def best_likeness(a: Picture, b: Picture) -> float | None:
+    views = View.of(a), View.of(b)
+    scores = (likeness(*views, turn) for turn in range(len(TURNS)))
+    return max((score for score in scores if score is not None), default=None)
 
 
 def _tolerance(a: Picture, b: Picture) -> Tolerance:

@@ -1,21 +1,22 @@
 """The bucket store in a hash table, for ids that come one at a time between searches.
 
-A slot holds a key with its newest id, so that most look-ups read one cache line; older ids hang
-from it in a linked list. Nothing is removed: the check that follows every search refuses an id that
-is out of date. Any number of threads may read at once. A change needs the store to itself.
+A slot holds a key, and its id if it has only one, so that most look-ups read one cache line. More
+ids lie side by side, oldest first, in a block that doubles as they come. Nothing is removed: the
+check that follows every search refuses an id that is out of date. Any number of threads may read at
+once. A change needs the store to itself.
 """
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
-from cython.cimports.fuzzyhash.bits import high_product, prefetch
+from cython.cimports.fuzzyhash.bits import high_product, lowest_bit, prefetch
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.errors import InputError
 
-MAX_ENTRIES = cython.declare(cython.Py_ssize_t, 2**32 - 2)
+MAX_PAIRS = cython.declare(cython.Py_ssize_t, 2**32 - 2)
 
 
 @cython.final
@@ -48,17 +49,6 @@ class Found:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _note(found: Found, id: uint32_t) -> cython.void:
-    if not found.seen[id]:
-        found.seen[id] = True
-        found.ids[found.count] = id
-        found.count += 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _first_slot(store: GrowingStore, key: uint64_t) -> cython.pointer[Slot]:
     spread: uint64_t = key * cython.cast(uint64_t, 0x9E3779B97F4A7C15)
     return store.slots + high_product(spread, store.slot_room)
@@ -71,7 +61,7 @@ def _first_slot(store: GrowingStore, key: uint64_t) -> cython.pointer[Slot]:
 def _slot_of(store: GrowingStore, key: uint64_t) -> cython.pointer[Slot]:
     """The slot that holds `key`, or the free one where it belongs."""
     slot: cython.pointer[Slot] = _first_slot(store, key)
-    while slot.key != key and slot.newest.id:
+    while slot.key != key and slot.count:
         slot = slot + 1 if slot + 1 < store.slots + store.slot_room else store.slots
     return slot
 
@@ -94,29 +84,10 @@ def _fetch_slots(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _walk_buckets(
-    store: GrowingStore,
-    keys: cython.pointer[cython.const[uint64_t]],
-    count: cython.Py_ssize_t,
-    found: Found,
-) -> cython.void:
-    """Walk up to 32 buckets abreast, since each step along one waits for the step before."""
-    links = cython.declare(Link[32])
-    walking: cython.Py_ssize_t = 0
-    i: cython.Py_ssize_t
-    _fetch_slots(store, keys, count)
-    for i in range(count):
-        links[i] = _slot_of(store, keys[i]).newest
-    while count:
-        for i in range(count):
-            link: Link = links[i]
-            if link.id:
-                _note(found, link.id - 1)
-            links[walking] = link
-            walking += link.older != 0
-        for i in range(walking):
-            links[i] = store.links[links[i].older - 1]
-        count, walking = walking, 0
+def _ids_of(store: GrowingStore, slot: cython.pointer[Slot]) -> cython.pointer[uint32_t]:
+    if slot.count < 2:
+        return cython.address(slot.place)
+    return cython.cast(cython.pointer[uint32_t], store.pairs + slot.place)
 
 
 @cython.final
@@ -124,7 +95,7 @@ def _walk_buckets(
 class GrowingStore:
     def __dealloc__(self):
         free(self.slots)
-        free(self.links)
+        free(self.pairs)
 
     @cython.cfunc
     @cython.nogil
@@ -142,7 +113,7 @@ class GrowingStore:
         self.slot_room = room
         i: cython.Py_ssize_t
         for i in range(old_room):
-            if old[i].newest.id:
+            if old[i].count:
                 _slot_of(self, old[i].key)[0] = old[i]
         free(old)
         return 0
@@ -154,26 +125,65 @@ class GrowingStore:
         self, id: uint32_t, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t
     ) -> cython.int:
         self.reserve(count)
-        if self.link_count + count > self.link_room:
-            if self.link_count + count > MAX_ENTRIES:
-                with cython.gil:
-                    raise InputError(f"a bucket store holds at most {MAX_ENTRIES:,} entries")
-            room: cython.Py_ssize_t = min(2 * (self.link_count + count), MAX_ENTRIES)
-            self.links = cython.cast(cython.pointer[Link], resized(self.links, 8 * room))
-            self.link_room = room
         self.id_limit = max(self.id_limit, cython.cast(cython.Py_ssize_t, id) + 1)
         _fetch_slots(self, keys, count)
         i: cython.Py_ssize_t
         for i in range(count):
             slot: cython.pointer[Slot] = _slot_of(self, keys[i])
-            if slot.newest.id:
-                self.links[self.link_count] = slot.newest
-                self.link_count += 1
-                slot.newest = Link(id + 1, self.link_count)
-            else:
-                slot[0] = Slot(keys[i], Link(id + 1, 0))
+            if not slot.count:
+                slot[0] = Slot(keys[i], 1, id)
                 self.slot_count += 1
+                continue
+            if not slot.count & (slot.count - 1):
+                self.double_block(slot)
+            slot.count += 1
+            _ids_of(self, slot)[slot.count - 1] = id
         return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def double_block(self, slot: cython.pointer[Slot]) -> cython.int:
+        order: cython.int = lowest_bit(slot.count)
+        place: cython.Py_ssize_t = self.pair_count
+        if self.vacant[order]:
+            place = self.vacant[order] - 1
+            self.vacant[order] = self.pairs[place]
+        else:
+            if place + slot.count > self.pair_room:
+                if place + slot.count > MAX_PAIRS:
+                    with cython.gil:
+                        raise InputError("a bucket store holds at most 32 GiB of ids")
+                room: cython.Py_ssize_t = min(2 * (place + slot.count), MAX_PAIRS)
+                self.pairs = cython.cast(cython.pointer[uint64_t], resized(self.pairs, 8 * room))
+                self.pair_room = room
+            self.pair_count += slot.count
+        memcpy(self.pairs + place, _ids_of(self, slot), cython.sizeof(uint32_t) * slot.count)
+        if order:
+            self.pairs[slot.place] = self.vacant[order - 1]
+            self.vacant[order - 1] = slot.place + 1
+        slot.place = place
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def look_up(
+        self,
+        keys: cython.pointer[cython.const[uint64_t]],
+        count: cython.Py_ssize_t,
+        buckets: cython.pointer[Bucket],
+    ) -> cython.void:
+        """The buckets stay in place until the next change."""
+        i: cython.Py_ssize_t
+        if not self.slot_count:
+            memset(buckets, 0, count * cython.sizeof(Bucket))
+            return
+        _fetch_slots(self, keys, count)
+        for i in range(count):
+            slot: cython.pointer[Slot] = _slot_of(self, keys[i])
+            buckets[i] = Bucket(_ids_of(self, slot), slot.count)
+            prefetch(buckets[i].ids + slot.count - 1)
 
     @cython.cfunc
     @cython.nogil
@@ -182,13 +192,12 @@ class GrowingStore:
         self, keys: cython.pointer[cython.const[uint64_t]], count: cython.Py_ssize_t, found: Found
     ) -> cython.void:
         """Add the ids of these buckets to `found`, which was restarted with `id_limit`."""
+        buckets = cython.declare(Bucket[32])
+        start: cython.Py_ssize_t
         i: cython.Py_ssize_t
-        for i in range(0, count if self.slot_count else 0, 32):
-            _walk_buckets(self, keys + i, min(count - i, 32), found)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def newest(self, key: uint64_t) -> Link:
-        """Where a walk along one bucket starts."""
-        return _slot_of(self, key).newest if self.slot_count else Link(0, 0)
+        j: cython.Py_ssize_t
+        for start in range(0, count, 32):
+            self.look_up(keys + start, min(count - start, 32), buckets)
+            for i in range(min(count - start, 32)):
+                for j in range(buckets[i].count):
+                    found.note(buckets[i].ids[j])

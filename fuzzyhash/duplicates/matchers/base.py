@@ -110,6 +110,11 @@ class Matcher(ABC):
         return not self.checked_arrays
 
     @property
+    def checks_in_threads(self) -> bool:
+        """Whether `check` can keep all the threads of its budget busy."""
+        return False
+
+    @property
     @abstractmethod
     def sketch_size(self) -> int:
         """The bytes that `sketch` keeps of each document."""

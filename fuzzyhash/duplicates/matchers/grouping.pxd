@@ -18,7 +18,6 @@ cdef class Grouping:
 
     cdef int find(self, Py_ssize_t document) except -1 nogil
     cdef int admit(self, Py_ssize_t document) except -1 nogil
-    cdef void dismiss(self, Py_ssize_t document) noexcept nogil
     cdef uint32_t cluster_of(self, uint32_t document) noexcept nogil
     cdef bint rules_out(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil
     cdef int offer(self, Edge edge) except -1 nogil

@@ -4,12 +4,16 @@ Documents come in keep order, and each is compared only with the keepers so far:
 a duplicate, and without one it is admitted as a keeper. No list of candidate pairs exists, so n
 copies of one text cost n checks. For pairs and for clusters, every document is admitted; clusters
 keep only the edges that join two of them.
+
+`run` goes one by one. A subclass with a `Seeker` goes by `check_in_blocks` instead, in threads.
 """
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 import numpy as np
+from cython.cimports.cpython.buffer import PyBUF_READ
 from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import uint32_t
 from cython.cimports.libc.stdlib import free
@@ -54,14 +58,18 @@ class Grouping:
                 while document < stop:
                     if not self.protected[document]:
                         self.find(document)
-                    if self.best[document]:
-                        self.dismiss(document)
-                    else:
+                    if not self.best[document]:
                         self.admit(document)
                     document += 1
             _pause(advance, document)
+        return self.found()
+
+    def found(self) -> object:
         size: cython.Py_ssize_t = self.count * cython.sizeof(Edge)
-        found = np.frombuffer(cython.cast(cython.p_char, self.edges)[:size] if size else b"", _EDGE)
+        packed = cython.cast(cython.p_char, self.edges)
+        found = np.frombuffer(
+            PyMemoryView_FromMemory(packed, size, PyBUF_READ) if size else b"", _EDGE
+        )
         edges = Edges(**{name: found[name].copy() for name in _EDGE.names})
         return edges._replace(estimated=edges.estimated.astype(bool))
 
@@ -82,17 +90,13 @@ class Grouping:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def dismiss(self, document: cython.Py_ssize_t) -> cython.void:
-        """Nothing more will be asked about this one."""
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def cluster_of(self, document: uint32_t) -> uint32_t:
-        while self.parents[document] != document:
-            self.parents[document] = self.parents[self.parents[document]]
-            document = self.parents[document]
-        return document
+        """Threads may ask at once: whichever shortens a path, it leads to the same root."""
+        parent: uint32_t = self.parents[document]
+        while self.parents[parent] != parent:
+            self.parents[document] = self.parents[parent]
+            document, parent = parent, self.parents[parent]
+        return parent
 
     @cython.cfunc
     @cython.nogil

@@ -3,7 +3,7 @@
 from functools import partial
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
-from fuzzyhash.duplicates.execution.job import Job, Task
+from fuzzyhash.duplicates.execution.job import DOCUMENT_OVERHEAD, Job, Task, perform
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part
 from fuzzyhash.duplicates.stages.plan import Plan
@@ -14,30 +14,45 @@ STAGE = "checking"
 
 
 def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, goal: Goal) -> Edges:
+    """Small parts run side by side. One that would outlast them has the machine to itself."""
     total = len(plan.whole.positions)
-    budget = Budget(job.task_memory, 1, None)
-    if len(plan.runs) == 1 and job.executor is None:  # a lone part has the machine to itself
-        advance = partial(_advance, job, total)
-        budget = Budget(job.task_memory, job.cores, advance)
     read_again = slice(None if matcher.reads_again else 0)
-    method = matcher.describe()["method"]
-    tasks = (
-        Task(
-            f"{goal.name.lower()}-{method}-{job.part_size}-{number}",
-            len(part.positions),
-            _check_part,
-            (matcher, part, Subset(corpus, part.positions[read_again]), goal, budget),
+    name = f"{goal.name.lower()}-{matcher.describe()['method']}"
+
+    def task(run: range, budget: Budget) -> Task:
+        part = plan.part(run)
+        arguments = matcher, part, Subset(corpus, part.positions[read_again]), goal, budget
+        return Task(f"{name}-{run.start}-{run.stop}", len(run), _check_part, arguments)
+
+    large = _large_runs(job, plan) if matcher.checks_in_threads or len(plan.runs) == 1 else []
+    small = (task(run, Budget(job.task_memory, 1, None)) for run in plan.runs if run not in large)
+    names, done = job.run(STAGE, total, small), total - sum(map(len, large))
+    for run in large:
+        budget = Budget(
+            job.task_memory * job.threads, job.cores, partial(_advance, job, total, done)
         )
-        for number, part in enumerate(plan.parts())
-    )
-    return Edges.joined(
-        Edges(*(job.checkpoints.get(name, column) for column in Edges._fields))
-        for name in job.run(STAGE, total, tasks)
-    )
+        names.append(perform(job.checkpoints, task(run, budget))[0])
+        done += len(run)
+        job.progress(STAGE, done, total)
+    if not names:
+        return Edges.joined([])
+    return Edges._make(job.collect(names, column) for column in Edges._fields)
 
 
-def _advance(job: Job, total: int, done: int) -> None:
-    job.progress(STAGE, done, total)
+def _large_runs(job: Job, plan: Plan) -> list[range]:
+    if job.executor is not None:
+        return []
+    work = [
+        int(plan.whole.sizes[run.start : run.stop].sum()) + DOCUMENT_OVERHEAD * len(run)
+        for run in plan.runs
+    ]
+    share = sum(work) // (2 * job.cores)
+    least = max(min(share, job.task_memory // 16), 2 * job.part_size) if len(work) > 1 else 0
+    return [run for run, size in zip(plan.runs, work, strict=True) if size > least]
+
+
+def _advance(job: Job, total: int, before: int, done: int) -> None:
+    job.progress(STAGE, before + done, total)
 
 
 def _check_part(

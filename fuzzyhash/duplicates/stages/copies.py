@@ -27,8 +27,8 @@ def find_copies(
     job: Job, sketches: Sketches, order: KeepOrder, usable: NDArray[np.bool_], apart: int
 ) -> Copies:
     """The documents before the position `apart` are no copies of those after it."""
-    stores = shared_buckets(job, "finding copies", sketches, ["identity_high"], usable)
-    positions = np.concatenate([store.ids for store in stores])
+    names = shared_buckets(job, "finding copies", sketches, ["identity_high"], usable)
+    positions = job.collect(names, "ids")
     identity = [*sketches.fingerprints(positions).T, (positions < apart).astype(np.uint64)]
     by_order = order.argsort(positions)
     by_identity = by_order[np.lexsort([word[by_order] for word in identity])]

@@ -5,7 +5,7 @@ run of whole connected components. Oversized buckets are not listed: their membe
 marked, and the matcher's check has to find their candidates. With no keys, all are so marked.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +16,10 @@ from fuzzyhash.buckets.sorted import SortedStore, join_components
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.matchers.base import KindMatcher, Matcher, Part
+from fuzzyhash.duplicates.stages.members import hash_memberships, mark_members
 from fuzzyhash.duplicates.stages.order import KeepOrder
-from fuzzyhash.duplicates.stages.shared_buckets import shared_buckets
+from fuzzyhash.duplicates.stages.shared_buckets import LAYOUT, buckets_of, shared_buckets
 from fuzzyhash.duplicates.stages.sketches import Sketches
-
-LARGEST_BUCKET = 32
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,11 @@ class Plan:
         runs = (range(before[run.start], before[run.stop]) for run in self.runs)
         return Plan(whole, list(filter(None, runs)))
 
-    def parts(self) -> Iterator[Part]:
-        for run in self.runs:
-            bounds = self.whole.offsets[run.start : run.stop + 1]
-            buckets = self.whole.buckets[bounds[0] : bounds[-1]]
-            part = self.whole.take(slice(run.start, run.stop))
-            yield part._replace(offsets=bounds - bounds[0], buckets=buckets)
+    def part(self, run: range) -> Part:
+        bounds = self.whole.offsets[run.start : run.stop + 1]
+        buckets = self.whole.buckets[bounds[0] : bounds[-1]]
+        part = self.whole.take(slice(run.start, run.stop))
+        return part._replace(offsets=bounds - bounds[0] if bounds[0] else bounds, buckets=buckets)
 
 
 def plan_parts(
@@ -52,10 +50,15 @@ def plan_parts(
     total, keys = len(eligible), matcher.key_arrays
     listed = _ListedBuckets()
     if keys:
-        stores = shared_buckets(job, "finding candidates", sketches, keys, eligible)
+        names = shared_buckets(job, "finding candidates", sketches, keys, eligible)
         for name in sketches.names:
             job.checkpoints.release(name, keys)
-        involved, components, oversized = _connect(stores, listed, total)
+        stores = (buckets_of(job, name, *LAYOUT) for name in names)
+        involved, components, oversized = _connect(stores, total)
+        for name in names:
+            offsets, ids = buckets_of(job, name, "offsets", "ids")
+            listed.add(offsets, ids, oversized)
+            job.checkpoints.release(name)
     else:
         involved, components = eligible, np.zeros(total, np.uint32)
         oversized = np.ones(total, np.uint64)
@@ -83,7 +86,11 @@ def plan_kind(
 
     own, listed = np.flatnonzero(eligible & taken), _ListedBuckets()
     stores = [matcher.buckets(own, sketch_at(own))] if len(own) > 1 else []
-    return _plan(job, order, sketch_at, listed, *_connect(stores, listed, len(taken)))
+    layouts = ((store.keys, store.offsets, store.ids) for store in stores)
+    involved, components, oversized = _connect(layouts, len(taken))
+    for store in stores:
+        listed.add(store.offsets, store.ids, oversized)
+    return _plan(job, order, sketch_at, listed, involved, components, oversized)
 
 
 def _plan(
@@ -111,19 +118,14 @@ def _plan(
 
 
 def _connect(
-    stores: Iterable[SortedStore], listed: "_ListedBuckets", total: int
+    stores: Iterable[tuple[NDArray[Any], ...]], total: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.uint32], NDArray[np.uint64]]:
     """For each document: whether it shares a bucket, its component, and its oversized buckets."""
     involved, oversized = np.zeros(total, bool), np.zeros(total, np.uint64)
     components = np.arange(total, dtype=np.uint32)
-    for store in stores:
-        join_components(components, store.offsets, store.ids)
-        involved[store.ids] = True
-        counts = np.diff(store.offsets)
-        large = counts > LARGEST_BUCKET
-        bits = np.uint64(1) << store.keys[large] % 64
-        oversized[store.ids[np.repeat(large, counts)]] |= np.repeat(bits, counts[large])
-        listed.add(store, counts, ~large)
+    for keys, offsets, ids in stores:
+        join_components(components, offsets, ids)
+        mark_members(keys, offsets, ids, involved.view(np.uint8), oversized)
     return involved, components, oversized
 
 
@@ -135,15 +137,16 @@ class _ListedBuckets:
         self._counts = [np.empty(0, np.uint8)]
         self._members = [np.empty(0, np.uint32)]
 
-    def add(self, store: SortedStore, counts: NDArray[Any], wanted: NDArray[np.bool_]) -> None:
-        memberships = np.add.reduceat(_scrambled(store.ids), store.offsets[:-1])
-        ascending = np.argsort(memberships)
+    def add(self, offsets: NDArray[Any], ids: NDArray[Any], oversized: NDArray[np.uint64]) -> None:
+        memberships, counts = hash_memberships(offsets, ids, oversized), np.diff(offsets)
+        wanted = memberships != 0
+        ascending = np.flatnonzero(wanted)[np.argsort(memberships[wanted])]
         places = np.searchsorted(self._memberships, memberships[ascending], "right")
         wanted[ascending] &= self._memberships[places - 1] != memberships[ascending]
         new = wanted[ascending]
         self._memberships = np.insert(self._memberships, places[new], memberships[ascending][new])
         self._counts.append(counts[wanted].astype(np.uint8))
-        self._members.append(store.ids[np.repeat(wanted, counts)])
+        self._members.append(ids[np.repeat(wanted, counts)])
 
     def of(self, positions: NDArray[Any], total: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """The offsets and buckets of a `Part` with these positions."""
@@ -154,12 +157,3 @@ class _ListedBuckets:
         offsets = np.append(0, np.cumsum(np.bincount(member_rows, minlength=len(positions))))
         numbers = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
         return offsets, SortedStore.build(member_rows, numbers).ids
-
-
-def _scrambled(ids: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    """Values so unrelated that the sums of two different sets of them differ."""
-    values = ids.astype(np.uint64) + np.uint64(1)
-    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        values *= np.uint64(multiplier)
-        values ^= values >> np.uint64(31)
-    return values

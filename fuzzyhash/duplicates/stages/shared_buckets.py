@@ -1,11 +1,12 @@
 """Sort documents into buckets by one of their keys, and keep the buckets that hold several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyhash.buckets.sorted import SortedStore, sort_entries
+from fuzzyhash.buckets.sorted import sort_entries
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.stages.sketches import Sketches
@@ -16,8 +17,8 @@ LAYOUT = ("keys", "offsets", "ids")
 
 def shared_buckets(
     job: Job, stage: str, sketches: Sketches, columns: Sequence[str], eligible: NDArray[np.bool_]
-) -> Iterator[SortedStore]:
-    """Do the work now, and give the stores one at a time. Their ids are positions.
+) -> list[str]:
+    """The names of results in the layout of a `SortedStore`, whose ids are positions.
 
     A column too large for one task is divided by key, which keeps each bucket whole.
     """
@@ -33,13 +34,11 @@ def shared_buckets(
         for column in columns
         for share in range(shares)
     )
-    return (_take(job, name) for name in job.run(stage, len(columns) * shares, tasks))
+    return job.run(stage, len(columns) * shares, tasks)
 
 
-def _take(job: Job, name: str) -> SortedStore:
-    store = SortedStore(*(job.checkpoints.get(name, array) for array in LAYOUT))
-    job.checkpoints.release(name)
-    return store
+def buckets_of(job: Job, name: str, *arrays: str) -> tuple[NDArray[Any], ...]:
+    return tuple(job.checkpoints.get(name, array) for array in arrays)
 
 
 def sort_share(

@@ -3,16 +3,21 @@ from typing import final
 from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.duplicates.matchers.base import Part
 from fuzzyhash.duplicates.matchers.grouping import Grouping
+from fuzzyhash.duplicates.matchers.seeker import Seeker
 from fuzzyhash.search.hits import Limit
 
 @final
 class DigestGrouping(Grouping):
     def __init__(
-        self,
-        part: Part,
-        goal: int,
-        scheme: Scheme,
-        tags: bytes,
-        digests: bytes,
-        limit: Limit,
+        self, part: Part, goal: int, scheme: Scheme, limit: Limit, memory: int
     ) -> None: ...
+    @property
+    def admitted(self) -> int: ...
+    def seeker(self) -> DigestSeeker: ...
+    def is_full(self) -> bool: ...
+    def forget(self, documents: range) -> None: ...
+    def leave(self, documents: range, settled: bool) -> None: ...
+
+@final
+class DigestSeeker(Seeker):
+    def __init__(self, check: DigestGrouping) -> None: ...

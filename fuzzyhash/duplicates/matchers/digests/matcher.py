@@ -11,6 +11,7 @@ from fuzzyhash.digests.digest import Scheme
 from fuzzyhash.digests.methods import scheme_for
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch, blank_notes
+from fuzzyhash.duplicates.matchers.blocks import check_in_blocks
 from fuzzyhash.duplicates.matchers.digests.check import DigestGrouping
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.edges import Edges
@@ -99,14 +100,15 @@ class DigestMatcher(Matcher):
 
     def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
-        rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
-        if goal == Goal.PAIRS:  # with no keepers to wait for, rows can be searched in threads
+        if goal == Goal.PAIRS:  # with no keepers to wait for, rows need no blocks
+            rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
             found = find_pairs(
                 *rows, limit, first=int(part.protected.sum()), threads=budget.threads
             )
             keys = part.enclosures
             return found.take(~rule_out(keys[found.document], keys[found.match]))
-        return DigestGrouping(part, goal, *rows, limit).run(budget.advance)
+        grouping = DigestGrouping(part, goal, self._scheme, limit, budget.memory)
+        return check_in_blocks(grouping, np.zeros_like(part.sizes), budget)
 
 
 _NO_SHINGLES = {"shingle": None, "binary_shingle": None}

@@ -1,206 +1,327 @@
 """Check the candidates of one part by their shingle sets.
 
 A document looks into its buckets, which hold only the documents admitted so far, and is scored
-against what it finds there.
+against those that their bitmaps do not rule out.
 """
+
+from threading import Lock
 
 import cython
 import numpy as np
-from cython.cimports.fuzzyhash.buckets.growing import Found, GrowingStore, Link
+from cython.cimports.fuzzyhash.buckets.sieve import Probe, Sieve
 from cython.cimports.fuzzyhash.duplicates.matchers.grouping import Edge, Grouping
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.prefixes import (
     KeyList,
     PrefixFilter,
     push,
+    reserve,
 )
-from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
+from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.score import Scorer
+from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.set_cache import LEVELS, SetCache, Sets
+from cython.cimports.fuzzyhash.duplicates.matchers.seeker import Seeker
 from cython.cimports.fuzzyhash.features.sets import ShingleSet
-from cython.cimports.libc.math import ceil
+from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import UINT64_MAX, int64_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memset
 
-FEWEST_SAMPLES = cython.declare(cython.int, 100)  # below this an estimate is a guess
+from fuzzyhash.duplicates.matchers.blocks import cut_blocks, in_threads
 
+BITS_PER_SHINGLE = 6  # of a bitmap, for each shingle in which two sets may differ and still match
+MOST_WORDS = 128
+MOST_PUT_OFF = cython.declare(cython.Py_ssize_t, 1 << 17)  # pairs
+READ_AT_ONCE = cython.declare(cython.Py_ssize_t, 1 << 18)  # bytes
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _count_up_to(ceiling: uint64_t, shingles: cython.pointer[ShingleSet]) -> int64_t:
-    if shingles.ceiling == ceiling:
-        return shingles.count
-    count: int64_t = 0
-    i: cython.Py_ssize_t
-    for i in range(shingles.count):
-        count += shingles.hashes[i] <= ceiling
-    return count
+# Where a document's keys end in its seeker's lists, and its slacks as it seeks and as it is found.
+Profile = cython.struct(seek=cython.Py_ssize_t, post=cython.Py_ssize_t, slacks=cython.float[2])
 
 
 @cython.final
 @cython.cclass
 class JaccardGrouping(Grouping):
     cache: SetCache
-    prefixes: PrefixFilter
-    store: GrowingStore
-    found: Found
+    prefixes: PrefixFilter  # None, and no bitmaps either, unless some bucket is oversized
+    sieve: Sieve
     threshold: cython.double
     containment: cython.bint
+    room_for_sieve: cython.Py_ssize_t
+    component: uint32_t  # of the newest row of the sieve
+    component_row: cython.Py_ssize_t  # the first of that component
     # The arrays of a `Part`.
+    sizes: cython.const[int64_t][::1]
     offsets: cython.const[int64_t][::1]
     buckets: cython.const[uint32_t][::1]
     oversized: cython.const[uint64_t][::1]
     components: cython.const[uint32_t][::1]
-    # The keys under which the current document looks for others, and under which they find it.
-    seek: KeyList
-    post: KeyList
-    # For clusters: of each link of the store, where to go on; and who last looked at a document.
-    run_ends: KeyList
-    considered_by: uint32_t[::1]
+    # Of the counting of shingles.
+    counting: object  # a lock
+    level: cython.int
+    shingles: cython.Py_ssize_t  # of all documents
+    depths: cython.int  # a bit for each depth that occurs in oversized buckets
 
     def __init__(
-        self, part: object, goal: int, cache: SetCache, threshold: float, containment: bool
+        self,
+        part: object,
+        goal: int,
+        cache: SetCache,
+        threshold: float,
+        containment: bool,
+        budget: object,
     ) -> None:
         super().__init__(part.protected, goal, part.enclosures)
-        self.cache, self.store, self.found = cache, GrowingStore(), Found()
-        self.threshold, self.containment = threshold, containment
-        self.offsets, self.buckets = part.offsets, part.buckets
+        self.cache, self.threshold, self.containment = cache, threshold, containment
+        self.sizes, self.offsets, self.buckets = part.sizes, part.offsets, part.buckets
         self.oversized, self.components = part.oversized, part.components
-        self.considered_by = np.zeros(len(part.protected), np.uint32)
-        filtered = np.flatnonzero(part.oversized).astype(np.int64)
-        self.prefixes = PrefixFilter(cache, filtered, threshold, containment)
+        self.room_for_sieve = budget.memory // 2
+        words = self.count_shingles(part.sizes, budget) if part.oversized.any() else 0
+        self.sieve = Sieve(words, self.parents != cython.NULL)
+
+    @cython.cfunc
+    def count_shingles(self, sizes: object, budget: object) -> object:
+        """Set up the prefix filter, and return the words that a bitmap needs."""
+        counters = min(int(sizes.sum()) // 4, budget.memory // 8)
+        self.prefixes = PrefixFilter(counters, self.threshold, self.containment)
+        self.counting = Lock()
+        blocks = list(cut_blocks(sizes, budget))
+        seekers = [self.seeker() for _ in range(max(map(len, blocks)))]
+        for level in range(LEVELS):
+            self.level = level
+            for shares in blocks if level == 0 or self.depths >> level & 1 else ():
+                in_threads(JaccardSeeker.count_shingles, seekers, shares)
+        differing = 2 * self.shingles / len(sizes) * (1 - self.threshold) / (1 + self.threshold)
+        return min(2 << int(BITS_PER_SHINGLE * differing / 128).bit_length(), MOST_WORDS)
+
+    @property
+    def admitted(self) -> int:
+        return self.sieve.count
+
+    def seeker(self) -> object:
+        return JaccardSeeker(self)
+
+    def is_full(self) -> bool:
+        return self.sieve.memory > self.room_for_sieve
+
+    def forget(self, documents: range) -> None:
+        self.sieve, self.component_row = Sieve(self.sieve.words, self.parents != cython.NULL), 0
+        self.cache.budget, budget = 0, self.cache.budget
+        self.cache.trim(documents.start, documents.stop)
+        self.cache.budget = budget
+
+    def leave(self, documents: range, settled: cython.bint) -> None:
+        document: cython.Py_ssize_t
+        for document in range(documents.start, documents.stop if settled else 0):
+            if self.best[document]:
+                self.cache.discard(self.cache.sets + document)
+        self.cache.trim(documents.start, documents.stop)
+
+
+@cython.final
+@cython.cclass
+class JaccardSeeker(Seeker):
+    check: JaccardGrouping
+    scorer: Scorer
+    from_band: cython.bint  # whether the buckets in hand are listed ones
+    # Of the documents in its share, one after another: the keys under which each looks for others,
+    # those under which they find it, its bitmap and its profile. Listed buckets are only posted.
+    seek: KeyList
+    post: KeyList
+    bitmaps: KeyList
+    profiles: cython.pointer[Profile]
+    ranked: KeyList
+    put_off: KeyList  # pairs whose earlier document has to be read again, with that one on top
+
+    def __init__(self, check: JaccardGrouping) -> None:
+        super().__init__(check)
+        self.check, self.scorer = check, Scorer(check.cache, check.threshold, check.containment)
 
     def __dealloc__(self):
         free(self.seek.keys)
         free(self.post.keys)
-        free(self.run_ends.keys)
+        free(self.bitmaps.keys)
+        free(self.profiles)
+        free(self.ranked.keys)
+        free(self.put_off.keys)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def make_keys(self, document: cython.Py_ssize_t) -> cython.int:
-        """Put its listed buckets at the front of `post`. `seek` gets only those of prefixes."""
-        seek, post = cython.address(self.seek), cython.address(self.post)
-        seek.count = post.count = 0
-        self.cache.load_ahead(document)
+    def count_shingles(self, documents: range) -> None:
+        check: JaccardGrouping = self.check
+        start: cython.Py_ssize_t = documents.start
+        stop: cython.Py_ssize_t = documents.stop
+        check.cache.load(self.scorer.maker, start, stop)
         i: cython.Py_ssize_t
-        for i in range(self.offsets[document], self.offsets[document + 1]):
-            push(post, self.buckets[i])
-        if self.oversized[document]:
-            self.prefixes.add_keys(document, self.components[document], seek, post)
-        return 0
+        with check.counting, cython.nogil:
+            for i in range(start, stop):
+                sets: cython.pointer[Sets] = check.cache.sets[i]
+                if check.oversized[i]:
+                    check.depths |= 1 << check.cache.depth(self.scorer.maker, sets)
+                if check.oversized[i] or not check.level:
+                    check.prefixes.count(check.cache.at(self.scorer.maker, sets, check.level))
+                if not check.level:
+                    check.shingles += sets.narrowest.count
+        check.cache.trim(start, stop)
 
     @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1, check=False)
-    def find(self, document: cython.Py_ssize_t) -> cython.int:
-        self.make_keys(document)
-        self.found.restart(self.store.id_limit)
-        listed: cython.Py_ssize_t = self.offsets[document + 1] - self.offsets[document]
-        self.store.collect(self.post.keys, listed, self.found)
-        from_bands: cython.Py_ssize_t = self.found.count
-        if not self.parents:
-            self.store.collect(self.seek.keys, self.seek.count, self.found)
+    def prepare(self) -> cython.int:
+        self.check.cache.load(self.scorer.maker, self.start, self.stop)
+        self.scorer.maker.tabled = cython.NULL  # another set may lie where a discarded one did
+        count: cython.Py_ssize_t = self.stop - self.start
+        size: cython.Py_ssize_t = (1 + count) * cython.sizeof(Profile)
+        self.profiles = cython.cast(cython.pointer[Profile], resized(self.profiles, size))
+        memset(self.profiles, 0, size)
+        self.seek.count = self.post.count = 0
+        reserve(cython.address(self.bitmaps), count * self.check.sieve.words)
         i: cython.Py_ssize_t
-        for i in range(self.found.count):
-            self.consider(document, self.found.ids[i], i < from_bands)
-        for i in range(self.seek.count if self.parents else 0):
-            self.walk_other_clusters(document, self.seek.keys[i])
-        return 0
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def consider(
-        self, document: cython.Py_ssize_t, other: cython.Py_ssize_t, from_band: cython.bint
-    ) -> cython.int:
-        if not from_band and not self.oversized[document] & self.oversized[other]:
-            return 0  # they share a rare shingle, but no bucket
-        if self.parents and self.cluster_of(document) == self.cluster_of(other):
-            return 0
-        if self.rules_out(document, other):
-            return 0
-        score: cython.double = self.score(document, other)
-        if score < self.threshold:
-            return 0
-        ceiling: uint64_t = self.cache.get(document, 0).ceiling & self.cache.get(other, 0).ceiling
-        return self.offer(Edge(document, other, score, 0, ceiling != UINT64_MAX))
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def walk_other_clusters(self, document: cython.Py_ssize_t, key: uint64_t) -> cython.int:
-        """Consider a bucket's members, but leap over those of the document's own cluster, so that
-        n near-copies do not cost n² steps."""
-        link: Link = self.store.newest(key)
-        while link.id:
-            other: uint32_t = link.id - 1
-            if self.considered_by[other] != document + 1:
-                self.considered_by[other] = document + 1
-                self.consider(document, other, False)
-            place: uint32_t = self.past_cluster(link.older, self.cluster_of(document))
-            link = self.store.links[place - 1] if place else Link(0, 0)
+        with cython.nogil:
+            for i in range(count):
+                self.add_keys(self.start + i)
+                self.profiles[i + 1].seek = self.seek.count
+                self.profiles[i + 1].post = self.post.count
         return 0
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def past_cluster(self, start: uint32_t, cluster: uint32_t) -> uint32_t:
-        """The first link from `start` on that is of another cluster. Clusters only ever merge, so
-        a run of one cluster stays one, and its end can be remembered."""
-        place: uint32_t = start
-        while place and self.cluster_of(self.store.links[place - 1].id - 1) == cluster:
-            place = self.run_ends.keys[place - 1]
-        if place != start:
-            self.run_ends.keys[start - 1] = place
-        return place
-
-    @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1, check=False)
-    def admit(self, document: cython.Py_ssize_t) -> cython.int:
-        if self.protected[document]:  # any other has just looked for its matches
-            self.make_keys(document)
-        self.store.append(document, self.post.keys, self.post.count)
-        while self.parents and self.run_ends.count < self.store.link_count:
-            push(cython.address(self.run_ends), self.store.links[self.run_ends.count].older)
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def dismiss(self, document: cython.Py_ssize_t) -> cython.void:
-        self.cache.release(document)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def score(self, document: cython.Py_ssize_t, other: cython.Py_ssize_t) -> cython.double:
-        """The similarity, or 0 if it falls short at any level that the two require."""
-        self.cache.trim(document)
-        score: cython.double = self.score_at(0, document, other)
-        level: cython.int
-        if score >= self.threshold:
-            for level in range(1, max(self.cache.depth(document), self.cache.depth(other)) + 1):
-                if self.score_at(level, document, other) < self.threshold:
-                    return 0
-        return score
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def score_at(
-        self, level: cython.int, document: cython.Py_ssize_t, other: cython.Py_ssize_t
-    ) -> cython.double:
-        theirs: cython.pointer[ShingleSet] = self.cache.get(other, level)
-        ours: cython.pointer[ShingleSet] = self.cache.get(document, level)
-        ceiling: uint64_t = min(ours.ceiling, theirs.ceiling)
-        our_size: int64_t = _count_up_to(ceiling, ours)
-        sizes: int64_t = our_size + _count_up_to(ceiling, theirs)
-        if our_size < (1 if ceiling == UINT64_MAX else FEWEST_SAMPLES):
+    def add_keys(self, document: cython.Py_ssize_t) -> cython.int:
+        i: cython.Py_ssize_t
+        for i in range(self.check.offsets[document], self.check.offsets[document + 1]):
+            push(cython.address(self.post), self.check.buckets[i])
+        if self.check.prefixes is None:
             return 0
-        needed: cython.double = self.threshold * (
-            our_size if self.containment else sizes / (1 + self.threshold)
+        sets: cython.pointer[Sets] = self.check.cache.sets[document]
+        shingles: cython.pointer[ShingleSet] = cython.address(sets.narrowest)
+        ranked: cython.pointer[KeyList] = cython.address(self.ranked)
+        words: cython.Py_ssize_t = self.check.sieve.words
+        i = document - self.start
+        self.check.prefixes.rank(shingles, ranked)
+        self.check.prefixes.draw(
+            shingles, ranked, self.bitmaps.keys + i * words, words, self.profiles[i + 1].slacks
         )
-        least: int64_t = cython.cast(int64_t, ceil(needed - 1e-6))
-        shared: cython.double = self.cache.maker.overlap(ours, theirs, least)
-        return shared / (our_size if self.containment else sizes - shared)
+        if not self.check.oversized[document]:
+            return 0
+        # A pair must match at the depth of its deeper member, so that level is enough to find it.
+        level: cython.int
+        for level in range(self.check.cache.depth(self.scorer.maker, sets), LEVELS):
+            if self.check.depths >> level & 1:
+                if level:
+                    shingles = self.check.cache.at(self.scorer.maker, sets, level)
+                    self.check.prefixes.rank(shingles, ranked)
+                salt: uint64_t = self.check.components[document]
+                self.check.prefixes.add_keys(
+                    shingles, ranked, salt, cython.address(self.seek), cython.address(self.post)
+                )
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def probe(self, seeks: cython.bint) -> Probe:
+        i: cython.Py_ssize_t = self.document - self.start
+        before: cython.pointer[Profile] = self.profiles + i
+        own: cython.pointer[Profile] = before + 1
+        bitmap: cython.pointer[uint64_t] = self.bitmaps.keys + i * self.check.sieve.words
+        if seeks:
+            return Probe(
+                self.seek.keys + before.seek, own.seek - before.seek, bitmap, own.slacks[0]
+            )
+        return Probe(self.post.keys + before.post, own.post - before.post, bitmap, own.slacks[1])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def find(self, first: cython.Py_ssize_t) -> cython.int:
+        rows: cython.Py_ssize_t = self.check.sieve.count
+        self.restart(rows)
+        prefix: Probe = self.probe(True)
+        listed: Probe = prefix
+        listed.keys = self.probe(False).keys
+        listed.count = self.check.offsets[self.document + 1] - self.check.offsets[self.document]
+        self.from_band = True
+        self.check.sieve.search(self, listed, first, rows, False)
+        self.from_band = False
+        if self.check.components[self.document] == self.check.component:
+            self.check.sieve.search(self, prefix, max(first, self.check.component_row), rows, True)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def admit(self) -> cython.int:
+        if self.check.components[self.document] != self.check.component:
+            self.check.component = self.check.components[self.document]
+            self.check.component_row = self.check.sieve.count
+        return self.check.sieve.add(self.document, self.probe(False))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def visit(self, id: uint32_t) -> cython.int:
+        if not (self.from_band or self.check.oversized[self.document] & self.check.oversized[id]):
+            return 0  # they share no bucket
+        if self.grouping.rules_out(self.document, id):
+            return 0
+        if self.check.cache.sets[id]:
+            return self.compare(self.document, self.check.cache.sets[id])
+        push(cython.address(self.put_off), cython.cast(uint64_t, id) << 32 | self.document)
+        # For clusters, one match spares many comparisons, so it should not wait.
+        if self.put_off.count == MOST_PUT_OFF or self.grouping.parents:
+            with cython.gil:
+                self.conclude()
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def compare(self, document: cython.Py_ssize_t, theirs: cython.pointer[Sets]) -> cython.int:
+        ours: cython.pointer[Sets] = self.check.cache.sets[document]
+        self.spend(64 + ours.narrowest.count + theirs.narrowest.count)
+        score: cython.double = self.scorer.score(ours, theirs, self.check.threshold)
+        if not score:
+            return 0
+        sampled: cython.bint = ours.narrowest.ceiling & theirs.narrowest.ceiling != UINT64_MAX
+        return self.keep(Edge(document, theirs.document, score, 0, sampled))
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def conclude(self) -> cython.int:
+        """Read each missing document once for all the pairs that wait for it."""
+        if not self.put_off.count:
+            return 0
+        packed: bytes = cython.cast(cython.p_char, self.put_off.keys)[: 8 * self.put_off.count]
+        pairs: uint64_t[::1] = np.sort(np.frombuffer(packed, np.uint64))
+        self.put_off.count = 0
+        start: cython.Py_ssize_t = 0
+        while start < len(pairs):
+            others: list = []
+            size: cython.Py_ssize_t = 0
+            stop: cython.Py_ssize_t = start
+            while stop < len(pairs):
+                if stop == start or pairs[stop] >> 32 != pairs[stop - 1] >> 32:
+                    if size > READ_AT_ONCE:
+                        break
+                    others.append(pairs[stop] >> 32)
+                    size += 64 + self.check.sizes[pairs[stop] >> 32]
+                stop += 1
+            self.compare_read(others, pairs[start:stop])
+            start = stop
+        return 0
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def compare_read(self, others: list, pairs: uint64_t[::1]) -> cython.int:
+        size: cython.Py_ssize_t = len(others) * cython.sizeof(cython.p_void)
+        made = cython.cast(cython.pointer[cython.pointer[Sets]], resized(cython.NULL, size))
+        memset(made, 0, size)
+        i: cython.Py_ssize_t
+        try:
+            self.check.cache.make(self.scorer.maker, others, 0, made)
+            with cython.nogil:
+                other: cython.Py_ssize_t = 0
+                for i in range(len(pairs)):
+                    other += made[other].document != cython.cast(int64_t, pairs[i] >> 32)
+                    self.compare(cython.cast(uint32_t, pairs[i]), made[other])
+        finally:
+            for i in range(len(others)):
+                self.check.cache.discard(made + i)
+            free(made)
+            self.scorer.maker.tabled = cython.NULL
+        return 0

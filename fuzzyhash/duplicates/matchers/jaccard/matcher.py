@@ -19,6 +19,7 @@ from fuzzyhash.digests.minhash import MAX_SIZE
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch
+from fuzzyhash.duplicates.matchers.blocks import check_in_blocks
 from fuzzyhash.duplicates.matchers.jaccard.boilerplate import HOLDERS, Boilerplate
 from fuzzyhash.duplicates.matchers.jaccard.check import JaccardGrouping
 from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
@@ -83,6 +84,10 @@ class JaccardMatcher(Matcher):
         return [f"band{band}" for band in range(self.banding.bands if self.banding else 0)]
 
     @property
+    def checks_in_threads(self) -> bool:
+        return True
+
+    @property
     def sketch_size(self) -> int:
         return 8 * max(len(self.key_arrays), 1)
 
@@ -134,9 +139,10 @@ class JaccardMatcher(Matcher):
         return keys, blank
 
     def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
-        room = budget.memory // 2
-        cache = SetCache(documents.contents, part.sizes, self.shingling.of, self.ignored, room)
-        return JaccardGrouping(part, goal, cache, self.threshold, self.directed).run(budget.advance)
+        count, room = len(part.sizes), budget.memory // 4
+        cache = SetCache(documents.contents, count, self.shingling.of, self.ignored, room)
+        grouping = JaccardGrouping(part, goal, cache, self.threshold, self.directed, budget)
+        return check_in_blocks(grouping, part.sizes, budget)
 
     def review(
         self, job: Job, corpus: Corpus, whole: Part, edges: Edges, eligible: NDArray[np.bool_]

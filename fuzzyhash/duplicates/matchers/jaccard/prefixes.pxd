@@ -1,7 +1,6 @@
 cimport cython
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 
-from fuzzyhash.duplicates.matchers.jaccard.set_cache cimport SetCache
 from fuzzyhash.features.sets cimport ShingleSet
 
 
@@ -10,19 +9,29 @@ cdef struct KeyList:
     Py_ssize_t count, room
 
 
-cdef int push(KeyList *keys, uint64_t key) except -1 nogil
+cdef int reserve(KeyList *keys, Py_ssize_t more) except -1 nogil
+
+
+cdef inline int push(KeyList *keys, uint64_t key) except -1 nogil:
+    reserve(keys, 1)
+    keys.keys[keys.count] = key
+    keys.count += 1
+    return 0
 
 
 @cython.final
 cdef class PrefixFilter:
-    cdef SetCache cache
     cdef double threshold
     cdef bint containment
-    cdef int depths  # a bit for each depth that occurs among the filtered documents
     cdef uint16_t[::1] frequencies
     cdef uint64_t mask
-    cdef KeyList ranked
 
-    cdef int count(self, Py_ssize_t document, int level) except -1 nogil
-    cdef int rank(self, const ShingleSet *shingles) except -1 nogil
-    cdef int add_keys(self, Py_ssize_t document, uint64_t salt, KeyList *seek, KeyList *post) except -1 nogil
+    cdef void count(self, const ShingleSet *shingles) noexcept nogil
+    cdef int rank(self, const ShingleSet *shingles, KeyList *ranked) except -1 nogil
+    cdef void draw(
+        self, const ShingleSet *shingles, const KeyList *ranked, uint64_t *bitmap, Py_ssize_t words,
+        float *slacks,
+    ) noexcept nogil
+    cdef int add_keys(
+        self, const ShingleSet *shingles, KeyList *ranked, uint64_t salt, KeyList *seek, KeyList *post
+    ) except -1 nogil

@@ -1,5 +1,4 @@
 cimport cython
-from libc.stdint cimport int64_t
 
 from fuzzyhash.features.sets cimport SetMaker, ShingleSet
 
@@ -7,22 +6,32 @@ cdef enum:
     LEVELS = 3
 
 
+cdef struct Sets:  # of one document
+    ShingleSet narrowest
+    Sets *wider  # NULL until it is needed
+    Py_ssize_t document
+
+
 @cython.final
 cdef class SetCache:
-    cdef SetMaker maker
-    cdef bint by_letters
     cdef object read, shingle_for
-    cdef const int64_t[::1] sizes
+    cdef bytes ignored
+    cdef bint by_letters
     cdef Py_ssize_t count, held, budget
-    cdef ShingleSet *sets  # LEVELS for each document; NULL hashes until loaded
+    cdef Sets **sets  # for each document; NULL unless it is loaded
 
-    cdef int load(self, list documents, int level) except -1
-    cdef int load_ahead(self, Py_ssize_t document) except -1 nogil
-    cdef Py_ssize_t locate(self, Py_ssize_t document, int level) except -1 nogil
-    cdef int depth(self, Py_ssize_t document) except -1 nogil
-    cdef void release(self, Py_ssize_t document) noexcept nogil
-    cdef void trim(self, Py_ssize_t spared) noexcept nogil
+    cdef int make(self, SetMaker maker, list documents, int level, Sets **made) except -1
+    cdef int load(self, SetMaker maker, Py_ssize_t start, Py_ssize_t stop) except -1
+    cdef int widen(self, SetMaker maker, Sets *sets, int level) except -1
+    cdef int depth(self, SetMaker maker, Sets *sets) except -1 nogil
+    cdef void discard(self, Sets **sets) noexcept
+    cdef void trim(self, Py_ssize_t start, Py_ssize_t stop) noexcept
 
-    # The set stays in place until the next `trim` or `load_ahead`.
-    cdef inline ShingleSet *get(self, Py_ssize_t document, int level) except NULL nogil:
-        return self.sets + self.locate(document, level)
+    cdef inline ShingleSet *at(self, SetMaker maker, Sets *sets, int level) except NULL nogil:
+        cdef int step
+        for step in range(level):
+            if not sets.wider:
+                with gil:
+                    self.widen(maker, sets, step + 1)
+            sets = sets.wider
+        return &sets.narrowest

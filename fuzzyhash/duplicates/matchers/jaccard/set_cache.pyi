@@ -1,9 +1,6 @@
 from collections.abc import Callable
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fuzzyhash.features.shingle import Content, Shingle
 
 @final
@@ -11,7 +8,7 @@ class SetCache:
     def __init__(
         self,
         read: Callable[[list[int]], list[Content]],
-        sizes: NDArray[np.int64],
+        count: int,
         shingle_for: Callable[[Content], Shingle],
         ignored: bytes,
         budget: int,

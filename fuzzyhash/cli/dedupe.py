@@ -19,7 +19,6 @@ from fuzzyhash.cli.options import (
 from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, counted, note, progress_bar
 from fuzzyhash.duplicates.keep import KEEP_RULES
 from fuzzyhash.features.shingle import SPELLINGS
-from fuzzyhash.sources.walk import VECTOR_SUFFIXES
 
 
 @click.command("dedupe")
@@ -102,7 +101,7 @@ from fuzzyhash.sources.walk import VECTOR_SUFFIXES
     is_flag=True,
     help="Write every record, with the fields duplicate_of, similarity and cluster.",
 )
-@method_option("With any other than minhash, the digests decide.", default="minhash")
+@method_option("With any other than minhash, the digests decide.  [default: minhash]")
 @click.option("--max-distance", type=int, metavar="D", help="For those, in place of --threshold.")
 @click.option("--bands", type=int, metavar="B", help="MinHash bands.  [default: from --threshold]")
 @click.option("--rows", type=int, metavar="R", help="Rows in a band.  [default: from --threshold]")
@@ -115,9 +114,8 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
       fuzzyhash dedupe ./docs --threshold 0.9 --exclude drafts
       fuzzyhash dedupe posts.jsonl --field text --output clean.jsonl
     """
-    if not options["paths"][0].lower().endswith(VECTOR_SUFFIXES):
-        # Only vectors need BLAS, whose threads would spin for a while once NumPy is imported.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our own threads do the work, and those of BLAS would spin for a while once NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from fuzzyhash.cli.findings import print_findings, print_summary
     from fuzzyhash.duplicates.api import scan_files
 

@@ -69,6 +69,9 @@ def print_summary(findings: Findings) -> None:
     if _may_miss_typos(findings):
         note("most records are short; for names, addresses, citations or OCR, try --typos")
 
+    if findings.matcher.recall is not None:
+        note(f"the search found {findings.matcher.recall:.2%} of the matches in a sample")
+
     compared = counted(findings.documents, _NOUNS[findings.kind])
     exact = f" ({findings.exact.sum():,} exact)" if findings.exact.any() else ""
     if not len(edges.match):

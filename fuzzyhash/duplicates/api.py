@@ -157,16 +157,18 @@ def scan_files(
     if not isinstance(keep, str):
         raise OptionError("for files, keep must be a rule such as 'longest' or 'max:FIELD'")
     indexes, reading["against"] = split_paths(reading.get("against"))
-    sources = Sources(paths, **reading)
+    as_files = any(map(matching.get, ("method", "shingle", "exact")))
+    sources = Sources(paths, vectors=not as_files, **reading)
     settings = _settings(sources.unit, matching, keep, pairs)
     writers = Writers(sources.unit, pairs, **writing)
     writers.spare(sources)
     accepted = Accepted(accept, sources)
     settings = replace(settings, clusters=writers.annotate)
+    given = {"given": matching.get("threshold")}  # the default depends on what a field holds
     writers.check_reachable(sources, limits)
     with (
         _consulting(indexes, sources.unit, settings) as settings,
-        Resources(_state(settings), sources.identity, **limits) as resources,
+        Resources(_state(settings) | given, sources.identity, **limits) as resources,
     ):
         if settings.indexes is not None:
             settings.indexes.spare(sources, writers.output)
@@ -174,6 +176,11 @@ def scan_files(
         inputs = sources.open(
             raw=raw, memory=room, scanner=resources.scanner, value_field=field_of(settings.keep)
         )
+        if inputs.unit != sources.unit:  # the field holds vectors
+            if indexes:
+                raise OptionError("an index holds digests, to which vectors cannot be compared")
+            clusters = settings.clusters
+            settings = replace(_settings(inputs.unit, matching, keep, pairs), clusters=clusters)
         writers.check(sources, inputs)
         job = resources.job(inputs.corpus, settings.matcher.sketch_size)
         findings = find_duplicates(job, inputs, settings)

@@ -237,7 +237,7 @@ class Findings:
 
     def outline(self) -> Report:
         """The report without its groups or pairs."""
-        return {
+        report: Report = {
             "format": FORMAT,
             "version": VERSION,
             "base": os.getcwd(),
@@ -250,6 +250,9 @@ class Findings:
             "warnings": list(map(note_entry, self.warnings)),
             "links": self.inputs.links,
         }
+        if self.matcher.recall is not None:
+            report["recall"] = self.matcher.recall
+        return report
 
     def report(self) -> Report:
         report = self.outline()

@@ -42,6 +42,7 @@ class Result:
     skipped: list[Note]  # inputs with nothing to compare, or that cannot be read; they are kept
     warnings: list[Note]
     pairs: list[Pair]  # if those were asked for; there are then no groups
+    recall: float | None  # of many vectors: the share of a sample's matches that was found
     mask: NDArray[np.bool_] = field(compare=False)  # for each input, whether it is kept
     _threshold: float | None = field(compare=False)  # none for pairs
     _contents: NDArray[np.uint64] = field(compare=False)  # equal for duplicates that are identical
@@ -95,6 +96,7 @@ def as_result(findings: Findings) -> Result:
         skipped=findings.skipped,
         warnings=findings.warnings,
         pairs=as_pairs(findings) if findings.paired else [],
+        recall=findings.matcher.recall,
         mask=mask,
         _threshold=None if findings.paired else findings.settings["threshold"],
         _contents=findings.fingerprints[0][rows, 0],

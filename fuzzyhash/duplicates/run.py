@@ -59,6 +59,7 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
         kind_plans.append(plan_kind(job, kind, sketches, order, originals, taken))
         originals &= ~taken
     plan = plan_parts(job, matcher, sketches, order, originals)
+    matcher = matcher.tuned(job, corpus, plan.whole)
     clusters, edges = None, Edges.joined([])
     if settings.clusters:  # of records, which are all of one kind
         clusters = find_clusters(job, inputs, matcher, plan, copies)

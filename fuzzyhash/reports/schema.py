@@ -62,6 +62,7 @@ class Report(TypedDict):
     documents: int
     turned_down: NotRequired[int]  # matches that rested on boilerplate
     accepted: NotRequired[int]  # known duplicates, which are left out
+    recall: NotRequired[float]  # of vectors: the share of a sample's matches that was found
     groups: NotRequired[list[GroupEntry]]
     pairs: NotRequired[list[PairEntry]]
     skipped: list[NoteEntry]

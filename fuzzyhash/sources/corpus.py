@@ -85,13 +85,13 @@ class VectorCorpus:
     def __init__(self, rows: NDArray[Any], ids: Sequence[object] | None = None) -> None:
         if rows.ndim != 2:
             raise InputError(f"vectors must be rows of a 2-D array, not of the shape {rows.shape}")
-        self.ids = range(len(rows)) if ids is None else ids
-        self.sizes = np.full(len(rows), rows[:1].nbytes, np.int64)
+        self.ids = range(rows.shape[0]) if ids is None else ids
+        self.sizes = np.full(rows.shape[0], rows.shape[1] * rows.dtype.itemsize, np.int64)
         self._rows = rows
 
     def read(self, positions: Sequence[int]) -> Batch:
         rows = self.contents(positions)
-        return Batch(rows, b"".join(map(xxh3_128_digest, rows)), {})
+        return Batch(rows, vector_fingerprints(rows), {})
 
     def contents(self, positions: Sequence[int]) -> Any:
         return self._rows.take(positions, axis=0)
@@ -117,6 +117,10 @@ def text_fingerprints(texts: Iterable[str]) -> bytes:
     """The `fingerprint` of each text, with no Python call for any of them."""
     encoded = map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))
     return b"".join(map(xxh3_128_digest, encoded, repeat(True)))
+
+
+def vector_fingerprints(rows: NDArray[Any]) -> bytes:
+    return b"".join(map(xxh3_128_digest, rows))
 
 
 class FileCorpus:

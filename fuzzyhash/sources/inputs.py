@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from fuzzyhash.edges import Edges
-from fuzzyhash.errors import InputTypeError, OptionError, byte_size
+from fuzzyhash.errors import InputError, InputTypeError, OptionError, byte_size
 from fuzzyhash.features.shingle import BINARY_TYPES, refusal
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.columns import arrow_column, is_missing
@@ -20,9 +20,7 @@ from fuzzyhash.sources.corpus import (
     ChainedCorpus,
     Corpus,
     FileCorpus,
-    LazyIds,
     MemoryCorpus,
-    VectorCorpus,
 )
 from fuzzyhash.sources.records.fields import Selection
 from fuzzyhash.sources.walk import STANDARD_INPUT, VECTOR_SUFFIXES, File, Walk, glob_matcher
@@ -88,9 +86,11 @@ class Reading(TypedDict, total=False):
 class Sources:
     """The files under some paths, walked but not yet read."""
 
-    def __init__(self, paths: Paths, **reading: Unpack[Reading]) -> None:
+    def __init__(self, paths: Paths, *, vectors: bool = False, **reading: Unpack[Reading]) -> None:
+        """With `vectors`, a field may hold them, and so may several .npy files together."""
         self.paths, self.against = several(paths), several(reading.get("against"))
         self.selection = Selection(tuple(several(reading.get("field"))), reading.get("id_field"))
+        self.selection = self.selection._replace(vectors=vectors)
         self.unit: Unit = "records" if self.selection.fields or reading.get("lines") else "files"
         if self.selection.fields and reading.get("lines"):
             raise OptionError("--field and --lines cannot be used together")
@@ -102,7 +102,7 @@ class Sources:
                 raise OptionError(
                     "--against-field needs a data set for --against, and --field or --lines"
                 )
-            self.reference_selection = Selection(tuple(fields))
+            self.reference_selection = Selection(tuple(fields), vectors=vectors)
         self.prefer, least = several(reading.get("prefer")), reading.get("min_size")
         include, exclude = several(reading.get("include")), several(reading.get("exclude"))
         walk = self._walk = Walk(
@@ -122,6 +122,8 @@ class Sources:
             if self.unit == "records":
                 raise OptionError("--field and --lines cannot be used with vectors")
             self.unit = "vectors"
+        elif vectors and self.unit == "files" and not self.prefer and least is None:
+            self.unit = "vectors" if _are_vector_shards(self.files) else "files"
         if self.unit != "files" and (self.prefer or least is not None):
             raise OptionError(f"--prefer and --min-size choose among files, not {self.unit}")
         if least is not None:
@@ -156,7 +158,7 @@ class Sources:
             if self.unit == "files":
                 return FileCorpus(files, raw=raw, memory=min(memory, KEPT_IN_MEMORY))
             if self.unit == "vectors":
-                return _vectors_in(files, numbered=files is self.files)
+                return _vectors_in(files, numbered=files is self.files and len(files) == 1)
             from fuzzyhash.sources.records.corpus import RecordCorpus
 
             paths = (file.path for file in files)
@@ -181,7 +183,15 @@ class Sources:
         links = self._walk.links
         values = None if value_field is None else cast("RecordCorpus", new).values()
         return Inputs(
-            self.unit, new, references, notes, links, modified, ids_are_read, self.prefer, values
+            _unit_of(self.unit, new, references),
+            new,
+            references,
+            notes,
+            links,
+            modified,
+            ids_are_read,
+            self.prefer,
+            values,
         )
 
     def _idle_preferences(self, files: list[File]) -> list[Note]:
@@ -224,15 +234,31 @@ def _state(file: File) -> object:
     return os.path.abspath(file.path), *file[1:]
 
 
+def _are_vector_shards(files: list[File]) -> bool:
+    if not (files and all(file.path.lower().endswith(".npy") for file in files)):
+        return False
+    from fuzzyhash.sources.vector_corpus import are_shards
+
+    return are_shards([file.path for file in files])
+
+
 def _vectors_in(files: list[File], numbered: bool) -> Corpus:
-    from fuzzyhash.sources.vectors import read_vectors
+    from fuzzyhash.sources.vector_corpus import open_vectors
 
-    def corpus_of(path: str) -> Corpus:
-        rows = read_vectors(path).rows
-        named = LazyIds(len(rows), lambda positions: [f"{path}[{row}]" for row in positions])
-        return VectorCorpus(rows, None if numbered else named)
+    return ChainedCorpus([open_vectors(file.path, numbered) for file in files])
 
-    return ChainedCorpus([corpus_of(file.path) for file in files])
+
+def _unit_of(unit: Unit, *corpora: Corpus | None) -> Unit:
+    """Records whose field holds vectors are vectors. All of a run's must be of one length."""
+    parts = [part for each in corpora for part in getattr(each, "parts", ()) if len(part.sizes)]
+    paths = {part.dimension: part.path for part in parts}
+    if len(paths) > 1:
+        held = (
+            f"{path} holds {f'vectors of {size} numbers' if size else 'text'}"
+            for size, path in paths.items()
+        )
+        raise InputError(f"{next(held)}, but {next(held)}")
+    return "vectors" if any(paths) else unit
 
 
 def documents_in_memory(documents: Documents, against: Documents = ()) -> Inputs:

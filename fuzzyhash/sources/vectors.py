@@ -32,10 +32,10 @@ def read_vectors(path: str, *, array: str | None = None, label: str | None = Non
         top = file.read(len(npy.MAGIC_PREFIX))
         file.seek(0)
         if top == npy.MAGIC_PREFIX:
-            with _numpy_errors():
+            with numpy_errors():
                 vectors = _split_off_labels(_as_rows(_read_array(file)), label)
         elif top.startswith(b"PK\x03\x04"):
-            with _numpy_errors(), zipfile.ZipFile(file) as archive:
+            with numpy_errors(), zipfile.ZipFile(file) as archive:
                 vectors = _from_archive(archive, array, label)
         else:
             vectors = _read_text(file, label)
@@ -64,7 +64,7 @@ def split_arrays(path: str) -> tuple[str, str] | None:
 
 
 def _read_labels(path: str) -> NDArray[Any]:
-    with naming(path), open_file(path) as file, _numpy_errors():
+    with naming(path), open_file(path) as file, numpy_errors():
         return _read_array(file)
 
 
@@ -87,9 +87,14 @@ def _last_line_length(data: bytearray) -> int:
     return len(data) - 1 - max(data.rfind(b"\n", start), data.rfind(b"\r", start), start - 1)
 
 
-def _read_array(file: IO[bytes]) -> NDArray[Any]:
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether the numbers go column by column, and their type."""
     first = npy.read_magic(file) == (1, 0)
-    _, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+    return (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+
+
+def _read_array(file: IO[bytes]) -> NDArray[Any]:
+    _, _, dtype = npy_header(file)
     if dtype.hasobject:
         raise InputError("it holds Python objects, which are unsafe to load: save plain numbers")
     file.seek(0)
@@ -97,7 +102,7 @@ def _read_array(file: IO[bytes]) -> NDArray[Any]:
 
 
 @contextmanager
-def _numpy_errors() -> Iterator[None]:
+def numpy_errors() -> Iterator[None]:
     try:
         yield
     except InputError:

@@ -1,6 +1,6 @@
 """The inner loops that rank rows by their codes, which quantizer.py describes."""
 
-# build: also x86-64-v3
+# build: also x86-64-v3, avx512
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
 from cython.cimports.fuzzyhash.bits import prefetch

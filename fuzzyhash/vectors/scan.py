@@ -3,12 +3,13 @@
 Distances are squared here. They are sums of squared differences, so equal vectors give exactly 0.
 """
 
-# build: also x86-64-v3
+# build: also x86-64-v3, avx512
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
+import numpy as np
 from cython.cimports.cpython.buffer import PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.fuzzyhash.bits import prefetch
-from cython.cimports.libc.math import fabsf
+from cython.cimports.libc.math import INFINITY, NAN, fabsf, sqrt
 from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint32_t
 
 
@@ -270,6 +271,43 @@ def first_beyond(values: object, limit: cython.float) -> int:
         if not fabsf(data[i]) <= limit:
             return i
     return -1
+
+
+def scale_to_unit(rows: cython.const[cython.float][:, ::1], units: cython.float[:, ::1]) -> None:
+    """A row that has no direction becomes NaN."""
+    size: cython.Py_ssize_t = rows.shape[1]
+    row: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for row in range(rows.shape[0]):
+            given: cython.p_const_float = cython.address(rows[row, 0])
+            unit: cython.p_float = cython.address(units[row, 0])
+            squared: cython.double = dot(given, given, size)
+            if not 1e-30 < squared < 1e30:  # where float32 loses digits
+                squared = 0
+                for i in range(size):
+                    squared += cython.cast(cython.double, given[i]) * given[i]
+            scale: cython.double = 1 / sqrt(squared) if 0 < squared < INFINITY else NAN
+            for i in range(size):
+                unit[i] = given[i] * scale
+
+
+def cosines(
+    units: cython.const[cython.float][:, ::1],
+    a: cython.const[cython.Py_ssize_t][:],
+    b: cython.const[cython.Py_ssize_t][:],
+) -> object:
+    """Between the rows a[i] and b[i]. Taken from their distance, it is exact for close rows."""
+    found = np.empty(len(a))
+    out: cython.double[::1] = found
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for i in range(len(a)):
+            apart: cython.double = squared_distance(
+                cython.address(units[a[i], 0]), cython.address(units[b[i], 0]), units.shape[1]
+            )
+            out[i] = 1 - apart / 2
+    return found
 
 
 def sieve(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from fuzzyhash.errors import InputError, InputTypeError, OptionError
 from fuzzyhash.vectors.columns import Names, in_order_of, names_of
 from fuzzyhash.vectors.embeddings import as_array
-from fuzzyhash.vectors.scan import first_beyond
+from fuzzyhash.vectors.scan import first_beyond, scale_to_unit
 
 Floats = NDArray[np.float32]
 
@@ -33,6 +33,22 @@ def as_numbers(vectors: ArrayLike) -> NDArray[Any]:
             f"{array.dtype}"
         )
     return array
+
+
+def unit_rows(given: NDArray[Any]) -> Floats:
+    """Each row at a length of 1, or NaN if it has no direction."""
+    units = np.empty(given.shape, np.float32)
+    if given.dtype is _FLOAT32 and given.flags.c_contiguous and given.flags.aligned:
+        scale_to_unit(given, units)
+        return units
+    for start in range(0, len(given), step := _BLOCK // given.shape[1] + 1):
+        block = given[start : start + step]
+        with np.errstate(all="ignore"):
+            if block.dtype.kind == "f" and block.itemsize > 4:  # it may lie beyond float32
+                block = block / np.abs(block).max(axis=1, keepdims=True)
+            units[start : start + step] = block
+    scale_to_unit(units, units)
+    return units
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,15 +107,13 @@ class Space:
         return rows
 
     def _converted(self, given: NDArray[Any]) -> Floats:
+        if self.metric == "cosine":
+            return unit_rows(given)
         rows = np.empty(given.shape, np.float32)
         step = _BLOCK // self.dimension
         with np.errstate(all="ignore"):  # what goes wrong here is reported by row afterwards
             for start in range(0, len(given), step):
                 block = given[start : start + step]
-                if self.metric == "cosine":
-                    block = block.astype(np.float64)
-                    block /= np.abs(block).max(axis=1, keepdims=True)
-                    block /= np.sqrt(np.einsum("ij,ij->i", block, block))[:, None]
                 rows[start : start + step] = block if self.origin is None else block - self.origin
         return rows
 

@@ -261,5 +261,5 @@ def test_json_by_column_is_refused_with_the_remedy(cli, tmp_path):
 
 def test_a_field_of_embeddings_is_not_compared_as_text(cli, tmp_path):
     (tmp_path / "rows.jsonl").write_text(f'{{"embedding": {[0.5] * 16}}}\n' * 2)
-    done = cli("dedupe", tmp_path / "rows.jsonl", "--field", "embedding")
+    done = cli("dedupe", tmp_path / "rows.jsonl", "--field", "embedding", "--method", "simhash")
     assert (done.returncode, "holds vectors" in done.stderr) == (2, True)

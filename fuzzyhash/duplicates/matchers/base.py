@@ -130,6 +130,15 @@ class Matcher(ABC):
     @abstractmethod
     def sketch(self, contents: Sequence[Any]) -> Sketch: ...
 
+    def tuned(self, job: Job, corpus: Corpus, whole: Part) -> Self:
+        """For a matcher that sets its effort by a trial on the sketches."""
+        return self
+
+    @property
+    def recall(self) -> float | None:
+        """The share of the matches that it found in that trial, if it made one."""
+        return None
+
     @abstractmethod
     def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
         """Edges between rows of `part`."""

@@ -9,7 +9,14 @@ import numpy as np
 from fuzzyhash.errors import InputError
 from fuzzyhash.features.shingle import Content
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.sources.corpus import Batch, ChainedCorpus, Corpus, LazyIds, text_fingerprints
+from fuzzyhash.sources.corpus import (
+    Batch,
+    ChainedCorpus,
+    Corpus,
+    LazyIds,
+    text_fingerprints,
+    vector_fingerprints,
+)
 from fuzzyhash.sources.records import format_named
 from fuzzyhash.sources.records.dataset import Dataset, Malformed, Offsets
 from fuzzyhash.sources.records.fields import Selection, shown_value
@@ -23,6 +30,7 @@ class DatasetCorpus:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
+        self.path, self.dimension = dataset.path, dataset.dimension
         self.sizes = dataset.spans.sizes()
         self.ids = LazyIds(len(dataset), self._ids)
 
@@ -37,11 +45,14 @@ class DatasetCorpus:
         ]
 
     def read(self, positions: Sequence[int]) -> Batch:
+        if self.dimension:
+            rows, skipped = self._vectors(positions)
+            return Batch(rows, vector_fingerprints(rows), skipped)
         texts, skipped = self._texts(positions)
         return Batch(texts, text_fingerprints(texts), skipped)
 
     def contents(self, positions: Sequence[int]) -> list[Content]:
-        return self._texts(positions)[0]
+        return (self._vectors if self.dimension else self._texts)(positions)[0]
 
     def other_fields(self, positions: Sequence[int]) -> list[dict[str, str]]:
         rows, places = np.unique(_rows(positions), return_inverse=True)
@@ -65,6 +76,20 @@ class DatasetCorpus:
                 if isinstance(text, Malformed):
                     texts[place], skipped[row] = "", self._skipped(row, text)
         return texts, skipped
+
+    def _vectors(self, positions: Sequence[int]) -> tuple[Any, dict[int, Note]]:
+        """A record without a vector gives zeros, which match nothing."""
+        vectors: list[Any] = self.dataset.vectors(_rows(positions))
+        skipped = {}
+        for place, (row, vector) in enumerate(zip(positions, vectors, strict=True)):
+            if isinstance(vector, Malformed) or len(vector) != self.dimension:
+                vectors[place] = np.zeros(self.dimension, np.float16)  # it widens no other row
+                if isinstance(vector, Malformed):
+                    skipped[row] = self._skipped(row, vector)
+                elif len(vector):
+                    reason = f"has {len(vector)} numbers, but the first has {self.dimension}"
+                    skipped[row] = self._skipped(row, Malformed(reason))
+        return np.array(vectors).reshape(-1, self.dimension), skipped
 
     def _skipped(self, row: int, record: Malformed) -> Note:
         location = self.dataset.location(row)

@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.compression import CHUNK
@@ -32,6 +33,7 @@ class Dataset:
     """The records of one file. Whatever lies between two of them is written out with them."""
 
     format = "lines"
+    dimension = 0  # of the vectors in the compared field, if it holds those and not text
     values: "Dataset | None" = None  # these records, read by the selection's `value_field`
 
     def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
@@ -70,6 +72,10 @@ class Dataset:
     def texts(self, rows: Offsets) -> list[str | Malformed]:
         lines = map(self.decoded, self.raw(rows))
         return [line.rstrip("\r\n") if isinstance(line, str) else line for line in lines]
+
+    def vectors(self, rows: Offsets) -> list[NDArray[Any] | Malformed]:
+        """In place of `texts`, if there is a `dimension`. A missing vector is empty."""
+        raise NotImplementedError
 
     def decoded(self, record: bytes) -> str | Malformed:
         try:

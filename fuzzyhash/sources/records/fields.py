@@ -18,10 +18,15 @@ class Selection(NamedTuple):
     fields: tuple[str, ...] = ()  # none: each line is a record
     id_field: str | None = None
     value_field: str | None = None  # by which keepers are chosen
+    vectors: bool = False  # whether a lone field may hold them
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.fields if self.id_field is None else (*self.fields, self.id_field)
+
+    def require_vectors(self, path: str, name: str) -> None:
+        if not (self.vectors and self.fields == (name,)):
+            raise VectorFieldError(path, name)
 
     def others(self, names: Collection[str]) -> list[str]:
         """Those of `names` that are neither compared nor the id."""
@@ -38,8 +43,8 @@ class NoFieldError(InputError):
 class VectorFieldError(InputError):
     def __init__(self, path: str, name: str) -> None:
         super().__init__(
-            f"{name!r} in {path} holds vectors, not text: save them with numpy.save, and give "
-            "dedupe the .npy file"
+            f"{name!r} in {path} holds vectors, not text: only dedupe compares those, with no "
+            "other --field and no --method, --shingle or --exact"
         )
 
 

@@ -2,9 +2,14 @@
 
 import json
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.sources.records.cuts import Span
@@ -15,7 +20,6 @@ from fuzzyhash.sources.records.fields import (
     SHORTEST_VECTOR,
     NoFieldError,
     Selection,
-    VectorFieldError,
     joined,
     look_up,
     text_of,
@@ -40,9 +44,12 @@ class JsonLines(Dataset):
         for name in selection.names if len(self) else ():
             if all(look_up(record, name) is MISSING for record in self._sampled()):
                 raise NoFieldError(self.path, name, self.field_names())
-            self._refuse_misreading(name, look_up(next(self._sampled()), name))
+            values = (look_up(record, name) for record in self._sampled())
+            self._take_note_of(
+                name, next(filter(lambda each: each and each is not MISSING, values), None)
+            )
 
-    def _refuse_misreading(self, name: str, first: object) -> None:
+    def _take_note_of(self, name: str, first: object) -> None:
         is_numbered = isinstance(first, dict) and len(first) > 1 and all(map(str.isdigit, first))
         if is_numbered and len(self) == 1:
             raise InputError(
@@ -52,9 +59,10 @@ class JsonLines(Dataset):
         if (
             isinstance(first, list)
             and len(first) >= SHORTEST_VECTOR
-            and set(map(type, first)) == {float}
+            and {float} <= set(map(type, first)) <= {float, int}
         ):
-            raise VectorFieldError(self.path, name)
+            self.selection.require_vectors(self.path, name)
+            self.dimension = len(first)
 
     def field_names(self) -> list[str]:
         return list({name: None for record in self._sampled() for name in record})
@@ -86,6 +94,19 @@ class JsonLines(Dataset):
             return text_of(values)
         except RecursionError:
             return Malformed("is nested too deeply")
+
+    def vectors(self, rows: Offsets) -> list[NDArray[Any] | Malformed]:
+        return list(map(self._vector, self.raw(rows)))
+
+    def _vector(self, data: bytes) -> NDArray[Any] | Malformed:
+        if isinstance(record := self._parse(data), Malformed):
+            return record
+        value = look_up(record, name := self.selection.fields[0])
+        if value is MISSING:
+            return Malformed(f"has no field {name!r}")
+        with suppress(TypeError, OverflowError):
+            return np.asarray(array("d", [] if value is None else value))
+        return Malformed(f"has no list of numbers in {name!r}")
 
     def id_values(self, rows: Offsets) -> list[object]:
         records = self.raw(rows)

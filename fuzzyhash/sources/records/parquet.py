@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
 from fuzzyhash.parallel import read_ahead
@@ -15,7 +16,6 @@ from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import (
     SHORTEST_VECTOR,
     Selection,
-    VectorFieldError,
     column_labels,
     column_of,
     spellings,
@@ -67,11 +67,18 @@ class Parquet(Dataset):
         return f"{self.path}[{self.indexes[row]}]"
 
     def texts(self, rows: Offsets) -> list[str | Malformed]:
-        records = self.raw(rows)
-        if self.selection.id_field is not None:
-            records = [record[: record.rindex(_BEFORE_ID)] for record in records]
         # Older writers store strings as plain binary, which may hold anything.
-        return [record.decode("utf-8", "backslashreplace") for record in records]
+        return [record.decode("utf-8", "backslashreplace") for record in self._without_ids(rows)]
+
+    def vectors(self, rows: Offsets) -> list[NDArray[Any] | Malformed]:
+        dtype = np.dtype(f"f{self._numbers}")
+        return [np.frombuffer(record, dtype) for record in self._without_ids(rows)]
+
+    def _without_ids(self, rows: Offsets) -> list[bytes]:
+        records = self.raw(rows)
+        if self.selection.id_field is None:
+            return records
+        return [record[: record.rindex(_BEFORE_ID)] for record in records]
 
     def id_values(self, rows: Offsets) -> list[object]:
         ids = (record.rpartition(_BEFORE_ID)[2].decode() for record in self.raw(rows))
@@ -117,10 +124,12 @@ class Parquet(Dataset):
         for batch in self.batches(list(dict.fromkeys(route[0] for route in self.routes))):
             arrays = [field_at(batch, route) for route in self.routes]
             for name, array in zip(selection.fields, arrays, strict=False):
-                if _holds_vectors(array):
-                    raise VectorFieldError(self._original.path, name)
+                if not self.dimension and (dimension := _dimension_of(array)):
+                    selection.require_vectors(self._original.path, name)
+                    self.dimension, self._numbers = dimension, array.type.value_type.byte_width
             try:
-                records = _joined(list(map(_as_text, arrays[: len(selection.fields)])), b"\n")
+                convert = _as_packed if self.dimension else _as_text
+                records = _joined(list(map(convert, arrays[: len(selection.fields)])), b"\n")
                 if selection.id_field is not None:
                     self._has_numbered_ids = pyarrow.types.is_integer(plain(arrays[-1].type))
                     records = _joined([records, _as_utf8(arrays[-1])], _BEFORE_ID)
@@ -186,10 +195,28 @@ def field_at(batch: Any, route: list[str]) -> Any:
     return array
 
 
-def _holds_vectors(array: Any) -> bool:
+def _dimension_of(array: Any) -> int:
+    """The length of the first list of floats that is not empty, or 0 if that is no vector."""
     if not (is_list(array.type) and pyarrow.types.is_floating(array.type.value_type)):
-        return False
-    return len(array.flatten()) >= SHORTEST_VECTOR * len(array)
+        return 0
+    length = int(next(filter(None, _lengths(array)), 0))
+    return length if length >= SHORTEST_VECTOR else 0
+
+
+def _lengths(lists: Any) -> Offsets:
+    lengths: Offsets = np.nan_to_num(lists.value_lengths().to_numpy(False)).astype(np.int64)
+    return lengths
+
+
+def _as_packed(array: Any) -> Any:
+    """The bytes of each list of floats. A null list has none, and a null number is NaN."""
+    numbers = array.flatten()
+    if numbers.null_count:
+        numbers = pyarrow.array(numbers.to_numpy(zero_copy_only=False))
+    size = numbers.type.byte_width
+    offsets = (np.append(0, _lengths(array).cumsum()) + numbers.offset) * size
+    buffers = [None, pyarrow.py_buffer(offsets), numbers.buffers()[1] or pyarrow.py_buffer(b"")]
+    return pyarrow.Array.from_buffers(_BYTES, len(array), buffers)
 
 
 def _joined(arrays: list[Any], separator: bytes) -> Any:

@@ -28,6 +28,7 @@ from fuzzyhash.cli.terminal import DONE, FAILED, NO_MATCH, counted, note, progre
 @click.option(
     "--min-bytes", default=256, show_default=True, metavar="N", help="The same in binary files."
 )
+@click.option("--loose", is_flag=True, help="Also find text that has been rewritten.")
 @click.option(
     "--against",
     multiple=True,

@@ -14,10 +14,16 @@ from fuzzyhash.duplicates.stages.order import KeepOrder
 from fuzzyhash.duplicates.stages.plan import plan_kind, plan_parts
 from fuzzyhash.duplicates.stages.sketches import sketch_corpus
 from fuzzyhash.edges import Edges
+from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.inputs import Inputs
 
 if TYPE_CHECKING:
     from fuzzyhash.duplicates.indexes import Indexes
+
+_ONE_WAY = (
+    "references that stand inside your documents, as leaked test items do, are not looked for: "
+    "find those with fuzzyhash passages --against"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
         inputs = settings.indexes.looked_up(job, inputs, settings.pairs)
     corpus, references, pairs = inputs.corpus, inputs.references, settings.pairs
     matcher = settings.matcher.fitted(job, corpus)
+    if matcher.directed and references:
+        inputs.notes.append(Note("--containment", _ONE_WAY, Code.CHECK_OPTIONS))
     measures_length = settings.keep == "longest" and not matcher.matches_equals
     lengths = file_lengths if inputs.unit == "files" else record_lengths
     measure = lengths if measures_length else None

@@ -51,29 +51,29 @@ class FileOptions(Finding, Reading, Writing, Limits, total=False):
 def passages(
     documents: Documents,
     min_words: int = 30,
-    *,
+    loose: bool = False,
     against: Documents = (),
     **options: Unpack[Options],
 ) -> list[Passage]:
     """Every run of `min_words` that stands in two documents. Those that repeat most come first.
 
-    `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. With
-    `against`, only what is shared with those documents counts.
+    `documents` is a sequence, whose ids are positions, or a mapping of id → str or bytes. `loose`
+    also finds rewritten text. With `against`, only what is shared with those documents counts.
     """
-    settings, limits = _divided("passages", options, min_words)
+    settings, limits = _divided("passages", options, min_words, loose)
     return _run(documents_in_memory(documents, against), settings, limits, _as_passages)
 
 
 def remove_passages(
     documents: Documents,
     min_words: int = 30,
-    *,
+    loose: bool = False,
     against: Documents = (),
     **options: Unpack[Options],
 ) -> Any:
     """The documents, with each passage left only in its first place: a list, or else a dict if
     they are a mapping. With `against`, the passages of those documents are left nowhere."""
-    settings, limits = _divided("remove_passages", options, min_words)
+    settings, limits = _divided("remove_passages", options, min_words, loose)
     inputs = documents_in_memory(documents, against)
     contents: list[Any] = inputs.new.contents(range(len(inputs.new.sizes)))
     for position, spans in _run(inputs, settings, limits, cuts_of).by_record():
@@ -109,9 +109,11 @@ def scan_files(
         yield findings
 
 
-def _divided(function: str, options: Options, min_words: int) -> tuple[Settings, Limits]:
+def _divided(
+    function: str, options: Options, min_words: int, loose: bool
+) -> tuple[Settings, Limits]:
     finding, limits = divide_options(function, options, Finding, Limits)
-    return Settings.checked(min_words, **finding), limits
+    return Settings.checked(min_words, loose=loose, **finding), limits
 
 
 def _state(settings: Settings) -> dict[str, Any]:
@@ -121,7 +123,7 @@ def _state(settings: Settings) -> dict[str, Any]:
 def _job(resources: Resources, inputs: Inputs, settings: Settings) -> Job:
     """Keys and candidates take about as much room as the documents that give all of theirs."""
     sizes = inputs.corpus.sizes
-    keyed = int(sizes[: inputs.references or None].sum()) * 2
+    keyed = int(sizes[: inputs.references or None].sum()) * (8 if settings.loose else 2)
     return resources.job(inputs.corpus, keyed // max(len(sizes), 1))
 
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from fuzzyhash.buckets.sorted import sort_entries
 from fuzzyhash.duplicates.execution.checkpoints import Arrays, Checkpoints
 from fuzzyhash.edges import ranges
-from fuzzyhash.reuse.shuffle import Rows, divided, gathered
+from fuzzyhash.reuse.alignment import with_second_hit
+from fuzzyhash.reuse.shuffle import Rows, divided, gathered, stable_order
 
 FEW = 6
 
@@ -23,6 +24,7 @@ FEW = 6
 class Kind(IntEnum):
     SEED = 0
     WINDOW = 1
+    PHRASE = 2
 
 
 class Layout(NamedTuple):
@@ -86,14 +88,12 @@ def pair_seeds(checkpoints: Checkpoints, results: list[str], share: int, layout:
         return Buckets(gathered(checkpoints, results, kind, share), layout)
 
     seeds = buckets("seeds")
-    candidates = [
-        seeds.all_pairs(Kind.SEED),
-        buckets("wholes").with_first_and_last(),
-    ]
+    candidates = [seeds.all_pairs(Kind.SEED), buckets("wholes").with_first_and_last()]
     common = seeds.common()
     return {
         **_handed_on(np.concatenate(candidates), layout),
         **layout.divided("common", common),
+        **layout.divided("hits", buckets("phrases").all_pairs(Kind.PHRASE)),
         "common_count": np.array([len(common)]),
     }
 
@@ -103,6 +103,14 @@ def pair_windows(
 ) -> Arrays:
     windows = Buckets(gathered(checkpoints, results, "windows", share), layout)
     return _handed_on(windows.with_first_and_last(), layout)
+
+
+def sift_hits(checkpoints: Checkpoints, results: list[str], group: int, layout: Layout) -> Arrays:
+    """Most phrases are shared by chance. Those are dropped before any document is read for them."""
+    hits = gathered(checkpoints, results, "hits", group)
+    hits = hits.take(stable_order(hits[:, 0]), axis=0)
+    hits = hits.take(stable_order(hits[:, 1] >> 32), axis=0)
+    return _handed_on(hits[with_second_hit(*hits.view(np.int64).T[:2])], layout)
 
 
 def _handed_on(candidates: Rows, layout: Layout) -> Arrays:

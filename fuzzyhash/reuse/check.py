@@ -7,12 +7,15 @@ from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.subset import Subset
+from fuzzyhash.reuse.candidates import Kind
 from fuzzyhash.reuse.extension import extend
 from fuzzyhash.reuse.keys import fingerprints
+from fuzzyhash.reuse.loose import with_rewritten
 from fuzzyhash.reuse.offsets import locate
 from fuzzyhash.reuse.reading import read_again, steps
 from fuzzyhash.reuse.settings import Settings
 from fuzzyhash.reuse.shuffle import Rows, documents_at, places_in, stable_order
+from fuzzyhash.reuse.stems import Stems
 from fuzzyhash.reuse.tokens import Tokens
 
 # A stretch of a document: in tokens, with how many the document has, and as the caller counts.
@@ -30,11 +33,17 @@ def check(ours: Subset, theirs: Subset, candidates: Rows, settings: Settings) ->
     our_places, kinds = our_places.take(by_pair), candidates[:, 2].astype(np.uint8).take(by_pair)
 
     our_tokens = read_again(ours, slice(0, len(ours)))
+    our_stems = Stems(our_tokens) if settings.loose else None
     our_runs, their_stretches = [], []
     for rows in steps(theirs.sizes()):
         own, tokens = places_in(their_places, rows), read_again(theirs, rows)
-        places = our_places[own], their_places[own] - (rows.start << 32)
-        runs = extend(our_tokens, tokens, *places, kinds[own], *settings.windows)
+        places = np.stack([our_places[own], their_places[own] - (rows.start << 32)])
+        exact = kinds[own] != Kind.PHRASE
+        here, there = places.compress(exact, axis=1)
+        runs = extend(our_tokens, tokens, here, there, kinds[own][exact], *settings.windows)
+        if our_stems:
+            here, there = places.compress(~exact, axis=1)
+            runs = with_rewritten(runs, our_stems, Stems(tokens), here, there, settings.min_words)
         our_runs.append(runs[..., 0])
         their_stretches.append(_stretches(tokens, their_positions[rows], runs[..., 1]))
     our_stretches = _stretches(our_tokens, our_positions, np.concatenate(our_runs))

@@ -11,7 +11,7 @@ from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.notes import Code, Note
-from fuzzyhash.reuse import keys
+from fuzzyhash.reuse import keys, stems
 from fuzzyhash.reuse.keys import SHORTEST_REFERENCE, ReferenceKeys
 from fuzzyhash.reuse.reading import read_again, steps, tokens_of
 from fuzzyhash.reuse.settings import Settings
@@ -21,7 +21,7 @@ from fuzzyhash.sources.inputs import Inputs
 
 MOST_TASKS = 256  # since every share of the next stage opens every result
 SHARE = 96 << 20  # bytes of documents whose seeds are sorted together
-KINDS = ("seeds", "wholes")
+KINDS = ("seeds", "wholes", "phrases")
 _NONE = np.empty((0, 2), np.uint64)
 
 
@@ -31,6 +31,7 @@ class Entries:
 
     seeds       winnowed, or else those that a reference has
     wholes      short references, and where they stand whole
+    phrases     with `loose`
     """
 
     results: list[str]
@@ -41,7 +42,7 @@ class Entries:
 
 def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     corpus, references = inputs.corpus, inputs.references
-    shares = 1 + int(corpus.sizes.sum()) // SHARE
+    shares = 1 + int(corpus.sizes.sum()) * (8 if settings.loose else 1) // SHARE
 
     def read(stage: str, positions: range, *role: Any) -> list[str]:
         arguments: Any = (_read_part, settings, shares, *role)
@@ -77,8 +78,10 @@ def _read_part(
         batch, origin = documents.read(rows), documents.origin + rows.start
         notes += [(origin + row, *note[1:]) for row, note in sorted(batch.notes.items())]
         tokens = tokens_of(batch.contents)
+        phrases = stems.phrases(tokens) if settings.loose else _NONE
         if wanted:
             seeds, wholes = wanted.found_in(tokens, *settings.windows)
+            phrases = wanted.among(phrases)
         else:
             seeds, wholes = keys.seeds(tokens, *settings.windows), _NONE
         if are_references:
@@ -86,7 +89,7 @@ def _read_part(
             openings.append(opened)
             failed = sum(note.failed for note in batch.notes.values())
             too_short += _count_too_short(tokens, settings) - failed
-        for kind, entries in zip(KINDS, (seeds, wholes), strict=True):
+        for kind, entries in zip(KINDS, (seeds, wholes, phrases), strict=True):
             found[kind].append(entries + np.array([0, origin << 32], np.uint64))
     arrays: dict[str, Any] = {
         "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),

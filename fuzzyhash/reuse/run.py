@@ -9,7 +9,7 @@ from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job, Task
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.errors import InputError
-from fuzzyhash.reuse.candidates import Layout, pair_seeds, pair_windows
+from fuzzyhash.reuse.candidates import Layout, pair_seeds, pair_windows, sift_hits
 from fuzzyhash.reuse.check import STRETCH, Stretches, check
 from fuzzyhash.reuse.entries import Entries, read_entries, read_windows
 from fuzzyhash.reuse.settings import Settings
@@ -32,6 +32,10 @@ def find_matches(job: Job, inputs: Inputs, settings: Settings) -> tuple[Stretche
     layout = Layout(inputs.references, np.array([at << 32 for at in starts], np.uint64))
 
     paired = _pair(job, "sorting", pair_seeds, entries.results, entries.shares, layout)
+    _release(job, entries.results)
+    sifted = []
+    if settings.loose:
+        sifted = _pair(job, "sifting phrases", sift_hits, paired, len(starts), layout)
     if common := int(job.collect(paired, "common_count").sum()):
         shares = 1 + common // COMMON_SEEDS
         tasks = (
@@ -40,6 +44,8 @@ def find_matches(job: Job, inputs: Inputs, settings: Settings) -> tuple[Stretche
         )
         windows = job.run("reading what is common", common, tasks)
         paired += _pair(job, "sorting what is common", pair_windows, windows, shares, layout)
+        _release(job, windows)
+    paired += sifted
 
     tasks = (
         Task(f"check-{name}", len(rows), check, (ours, _theirs(corpus, rows), rows, settings))
@@ -64,10 +70,12 @@ def _pair(
         Task(f"{pair.__name__}-{share}", 1, pair, (job.checkpoints, results, share, layout))
         for share in range(shares)
     )
-    paired = job.run(stage, shares, tasks)
+    return job.run(stage, shares, tasks)
+
+
+def _release(job: Job, results: list[str]) -> None:
     for result in results:
         job.checkpoints.release(result)
-    return paired
 
 
 def _parts(

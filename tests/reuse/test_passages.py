@@ -196,12 +196,15 @@ def test_removal_loses_no_word_and_leaves_no_shared_run(seed):
     assert not shared_windows(left, 30)
 
 
+@pytest.mark.parametrize("loose", [False, True])
 @pytest.mark.parametrize("references", [0, 30])
-def test_the_result_is_the_same_however_the_work_is_divided(tmp_path, monkeypatch, references):
+def test_the_result_is_the_same_however_the_work_is_divided(
+    tmp_path, monkeypatch, references, loose
+):
     texts = patchwork(1, 1000, 300)
-    job = {"documents": texts[references:], "against": texts[:references]}
+    job = {"documents": texts[references:], "against": texts[:references], "loose": loose}
     expected = fh.passages(**job)
-    monkeypatch.setattr(entries, "SHARE", 30_000)
+    monkeypatch.setattr(entries, "SHARE", 200_000 if loose else 30_000)
     monkeypatch.setattr(run, "COMMON_SEEDS", 500)
     monkeypatch.setattr(reading, "STEP", 5000)
     monkeypatch.setattr("fuzzyhash.duplicates.execution.resources.SMALLEST_PART", 20_000)

@@ -69,6 +69,8 @@ def test_decontamination(cli, tmp_path):
     assert "2 of 4 references leaked\n1 reference was too short" in done.stderr
     kept = [json.loads(line)["text"] for line in (tmp_path / "clean.jsonl").open()]
     assert kept == [train[1], *train[3:]]
+    done = cli("dedupe", "train.jsonl", *options.split(), "--containment", cwd=tmp_path)
+    assert "find those with fuzzyhash passages --against" in done.stderr
 
 
 def test_records_that_are_mostly_repeats_are_dropped(tmp_path):

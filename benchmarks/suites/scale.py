@@ -59,11 +59,11 @@ def made_up_records(count: int) -> Path:
     return unfinished.rename(folder)
 
 
-def _measure(title: str, count: int, *options: object) -> float:
+def _measure(title: str, count: int, *options: object, output: str = "kept.jsonl") -> float:
     """Print one run's time and peak memory, and a hash of its output."""
     source = made_up_records(count)
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        target = Path(folder, "kept.jsonl")
+        target = os.path.join(folder, output)
         command = [*FUZZYHASH, "dedupe", source, "--field", "text", "--output", target, *options]
         start = time.perf_counter()
         child = subprocess.Popen(list(map(str, command)), cwd=ROOT)
@@ -72,9 +72,10 @@ def _measure(title: str, count: int, *options: object) -> float:
         if status:
             sys.exit(f"{title} failed")
         result = xxh3_128()
-        with open(target, "rb") as kept:
-            while chunk := kept.read(1 << 20):
-                result.update(chunk)
+        for path in sorted(Path(folder).rglob("*.jsonl")):
+            with open(path, "rb") as kept:
+                while chunk := kept.read(1 << 20):
+                    result.update(chunk)
     peak = usage.ru_maxrss * 1024 / 1e6
     print(f"  {title:<28}{count:>12,}{seconds:>8.1f} s{peak:>8,.0f} MB  {result.hexdigest()[:12]}")
     return seconds
@@ -103,6 +104,7 @@ def dask(count: int = 10_000_000) -> None:
     local = _measure("spilled", count, *spill)
     with _cluster() as address:
         remote = _measure("two Dask workers", count, *spill, "--scheduler", address)
+        _measure("the same, to shards", count, *spill, "--scheduler", address, output="kept/")
     print(f"  Dask ÷ spilled {remote / local:.2f}×; the memory is the driver's")
 
 

@@ -38,7 +38,7 @@ from fuzzyhash.cli.terminal import (
 from fuzzyhash.digests.digest import Digest
 from fuzzyhash.digests.methods import parse
 from fuzzyhash.errors import InputError
-from fuzzyhash.features.shingle import BYTES, WORDS
+from fuzzyhash.features.shingle import BYTES, TEXT, WORDS
 from fuzzyhash.matches import Match, Pair
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.progress import Progress
@@ -126,6 +126,8 @@ def add(
             note(f"{database} keeps the threshold that it was made with; give another to `query`")
     elif listed:
         settings = _settings_to_hold(listed[0][1], settings)
+    elif of_records and method in (None, "minhash", "simhash"):
+        settings["shingle"] = settings["shingle"] or str(TEXT)  # as `dedupe --against DB` compares
     elif not paths and not settings["method"]:
         raise InputError(f"{lists[0]} holds no digests to tell the method by: give --method")
     with Index(database, **settings) as index, progress_bar() as progress:

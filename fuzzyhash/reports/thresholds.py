@@ -47,6 +47,8 @@ def estimates(
 
 
 def _checked(thresholds: Iterable[float], lowest: float) -> list[float]:
+    if not isinstance(thresholds, Iterable):
+        raise OptionError(f"thresholds must be a list, such as [{thresholds!r}]")
     chosen = sorted({share("a threshold", each) for each in thresholds})
     if chosen and chosen[0] < lowest:
         raise OptionError(

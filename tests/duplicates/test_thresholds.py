@@ -38,6 +38,8 @@ def test_thresholds_of_ones_own():
     assert fh.dedupe([]).thresholds([1]) == [(1, 0, [])]
     with pytest.raises(fh.OptionError, match=r"run again with threshold=0\.5"):
         result.thresholds([0.5])
+    with pytest.raises(fh.OptionError, match=r"a list, such as \[0\.9\]"):
+        result.thresholds(0.9)
     with pytest.raises(fh.OptionError, match="no keepers"):
         fh.dedupe_vectors([[1, 2]], pairs=True).thresholds()
 

@@ -59,3 +59,9 @@ def test_long_texts_that_hold_every_shingle_match_only_their_noisy_copies(alphab
     every = 40 if len(alphabet) >= 10 else 150  # a tiny alphabet needs wider shingles
     scanned = "".join(each for at, each in enumerate(page) if at % every)
     assert [pair[:2] for pair in fh.pairs([page, other, scanned], typos=True)] == [(0, 2)]
+
+
+def test_a_record_of_signs_alone_is_kept_and_named():
+    result = fh.dedupe([":)", ":(", "Al"], typos=True)
+    assert result.kept == [0, 1, 2]
+    assert [note.reason for note in result.skipped] == ["no letters or digits"] * 2

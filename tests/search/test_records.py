@@ -30,6 +30,15 @@ def test_each_record_is_an_entry_and_a_query(tmp_path, index):
     assert [[match["id"] for match in each["matches"]] for each in found["queries"]] == [[], [1]]
 
 
+def test_a_new_index_of_records_tells_signs_apart_as_dedupe_does(tmp_path, index, cli):
+    write(tmp_path / "old.jsonl", ["Reading glasses +2.50"])
+    write(tmp_path / "new.jsonl", ["Reading glasses -2.50", "reading glasses +2.50"])
+    index("add seen.db old.jsonl --field text")
+    options = "new.jsonl --field text --against seen.db --output -"
+    kept = cli("dedupe", *options.split(), cwd=tmp_path).stdout
+    assert json.loads(kept)["text"] == "Reading glasses -2.50"
+
+
 @pytest.mark.parametrize("id_field", [None, "id"])
 def test_a_batch_with_last_weeks_ids_replaces_nothing(tmp_path, id_field):
     with fh.Index(tmp_path / "seen.db") as seen:

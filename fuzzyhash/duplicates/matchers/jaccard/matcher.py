@@ -118,7 +118,11 @@ class JaccardMatcher(Matcher):
             count = SetMaker(self.ignored).count_distinct
             counts = np.array([count(each, self.shingling.of(each)) for each in contents], np.int64)
             arrays, blank = {"precedence": counts}, np.flatnonzero(counts == 0).tolist()
-        reason = "empty, or nothing but common shingles" if self.ignored else "empty or blank"
+        reason = "empty or blank"
+        if self.ignored:
+            reason = "empty, or nothing but common shingles"
+        elif self.shingling.text.unit == "letters":
+            reason = "no letters or digits"
         return Sketch(arrays, [Note(row, reason, Code.BLANK) for row in blank])
 
     def _band_keys(self, contents: Sequence[Content], banding: Banding) -> tuple[Any, list[int]]:

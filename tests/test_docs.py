@@ -21,8 +21,12 @@ def blocks(page, *languages):
 
 
 @pytest.fixture
-def run(tmp_path, corpora, environment):
+def run(page, tmp_path, corpora, environment, outside):
     shutil.copytree(corpora, tmp_path / "corpora")
+    examples = "".join(code for _, code in blocks(page, "python", "sh", "console"))
+    (tmp_path / "data").mkdir()
+    for public in set(re.findall(r"\bdata/[\w.-]+\.xz", examples)):
+        shutil.copy(outside(public), tmp_path / public)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/fuzzyhash").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m fuzzyhash "$@"')
     (tmp_path / "bin/fuzzyhash").chmod(0o755)

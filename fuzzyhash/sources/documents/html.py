@@ -1,6 +1,7 @@
 """What a reader sees of an HTML page. Block elements separate words, and inline ones do not."""
 
 import re
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -42,9 +43,14 @@ _LOCAL_FOLDER = re.compile(r"^(?:\.*/)*+(?:[^/]*_files/)?")
 _DWARFING = 10  # times the length of the text
 
 
-def visible_text_and_links(page: str | bytes) -> tuple[str, list[str]]:
-    """All the text that is shown, and the targets of the links in it."""
-    body = _visible_body(_parsed(_decoded(page)))
+def visible_text_and_links(
+    page: str | bytes, prune: Callable[[LexborHTMLParser], None] | None = None
+) -> tuple[str, list[str]]:
+    """All the text that is shown, and the targets of the links in it. `prune` takes more out."""
+    tree = _parsed(_decoded(page))
+    if prune:
+        prune(tree)
+    body = _visible_body(tree)
     if body is None:
         return "", []
     targets = (link.attrs.sget("href").strip() for link in body.css("a[href], area[href]"))

@@ -4,7 +4,7 @@ Headers are no part of that. No message is too broken to have a body.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from email.message import Message
 from email.parser import BytesParser
@@ -13,6 +13,8 @@ from typing import NamedTuple, cast
 from fuzzyhash.sources.text import BYTE_ORDER_MARKS, decode_declared
 
 SAMPLE = 1 << 16  # bytes from the top of a file that tell whether it is mail
+# The parser gives up on parts nested hundreds deep, and on some malformed parameters.
+PARSER_FAILURES = (RecursionError, TypeError, ValueError)
 
 # Stricter than "From ", with which a line of a body may start too. It has a time or else at most a
 # sender: Thunderbird writes neither.
@@ -57,6 +59,9 @@ class Body(NamedTuple):
             yield _is_inline_image(part), b"".join(map(_payload, part.walk())), name
 
 
+HtmlReader = Callable[[str], tuple[str, list[str]]]  # a page → its text and its links' targets
+
+
 def _is_inline_image(part: Message) -> bool:
     return part.get_content_maintype() == "image" and not _is_attachment(part)
 
@@ -65,6 +70,12 @@ def read_subject(message: bytes) -> str:
     header = re.split(rb"\n\r?\n", from_first_line(message[:SAMPLE]), maxsplit=1)[0]
     found = _SUBJECT.search(header)
     return _readable(decode_declared(found[1], None)) if found else ""
+
+
+def subject_of(message: Message) -> str:
+    value = next((value for name, value in message.raw_items() if name.lower() == "subject"), "")
+    written = str(value).encode(errors="surrogateescape")
+    return _readable(decode_declared(written, message.get_content_charset()))
 
 
 def _readable(value: str) -> str:
@@ -125,16 +136,23 @@ def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 def read_body(message: bytes) -> Body:
     """The body of one message, with or without its envelope line."""
+    try:
+        return visible_body(parse(message))
+    except PARSER_FAILURES:
+        return Body(decode_declared(_tidied(message).partition(b"\n\n")[2], None), [])
+
+
+def parse(message: bytes) -> Message:
+    """This, and reading what it returns, may raise PARSER_FAILURES."""
+    return BytesParser().parsebytes(_tidied(message))
+
+
+def _tidied(message: bytes) -> bytes:
     message = from_first_line(message)
     if envelope := _ENVELOPE.match(message):
         message = message[envelope.end() :]
     # Relays and editors pad lines, and the parser would not know "base64 " for "base64".
-    message = b"\n".join(map(bytes.rstrip, message.splitlines()))
-    try:
-        return visible_body(BytesParser().parsebytes(message))
-    except (RecursionError, TypeError, ValueError):
-        # The parser gives up on parts nested hundreds deep, and on some malformed parameters.
-        return Body(decode_declared(message.partition(b"\n\n")[2], None), [])
+    return b"\n".join(map(bytes.rstrip, message.splitlines()))
 
 
 def from_first_line(data: bytes) -> bytes:
@@ -144,16 +162,16 @@ def from_first_line(data: bytes) -> bytes:
     return data.lstrip()
 
 
-def visible_body(part: Message) -> Body:
+def visible_body(part: Message, read_html: HtmlReader | None = None) -> Body:
     """The body of a message that is parsed already, or of one of its parts."""
     if part.is_multipart():
         children = cast("list[Message]", part.get_payload())
         if part.get_content_subtype() == "alternative":
             # A mail reader shows the last one that it can; spam fills the others with decoys.
             best_last = sorted(children, key=_can_be_shown)
-            choices = map(_child_body, reversed(best_last))
+            choices = (_child_body(child, read_html) for child in reversed(best_last))
             return next((body for body in choices if body.text or body.links), Body("", []))
-        bodies = list(map(_child_body, children))
+        bodies = [_child_body(child, read_html) for child in children]
         return Body(
             "\n".join(body.text for body in bodies if body.text),
             [link for body in bodies for link in body.links],
@@ -171,7 +189,7 @@ def visible_body(part: Message) -> Body:
         visible_text_and_links,  # plain mail never loads the parser
     )
 
-    return Body(*visible_text_and_links(text))
+    return Body(*(read_html or visible_text_and_links)(text))
 
 
 def _can_be_shown(part: Message) -> bool:
@@ -179,7 +197,7 @@ def _can_be_shown(part: Message) -> bool:
     return part.is_multipart() or part.get_content_type() in _SHOWN_TYPES
 
 
-def _child_body(part: Message) -> Body:
+def _child_body(part: Message, read_html: HtmlReader | None) -> Body:
     if part.get_content_subtype().endswith("-signature"):  # PGP or S/MIME, which says nothing new
         return Body("", [])
-    return Body("", [], (part,)) if _is_attachment(part) else visible_body(part)
+    return Body("", [], (part,)) if _is_attachment(part) else visible_body(part, read_html)

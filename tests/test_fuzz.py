@@ -145,11 +145,12 @@ def test_index(sample, tmp_path):
     fuzz(attempt)
 
 
-def test_spam_filter(tmp_path, corpora):
+@pytest.mark.parametrize("sample", ["spam-1.db", "spam-2.db"])
+def test_spam_filter(tmp_path, corpora, sample):
     messages = [path.read_bytes() for path in sorted(corpora.glob("mail/*/*.eml"))]
 
     def attempt(chance):
-        with fh.SpamFilter(damaged_copy(FORMATS / "spam-1.db", tmp_path, chance)) as spam_filter:
+        with fh.SpamFilter(damaged_copy(FORMATS / sample, tmp_path, chance)) as spam_filter:
             for message in messages:
                 spam_filter.check(message)
             spam_filter.learn(messages[0], "ham")

@@ -1,6 +1,8 @@
 """The spam filter: what it catches, how often it is wrong, and how long one check takes."""
 
 import random
+import shutil
+import subprocess
 import sys
 import tarfile
 import tempfile
@@ -8,13 +10,21 @@ from collections.abc import Iterator
 from email.parser import BytesHeaderParser
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import fuzzyhash as fh
+from benchmarks.disguises import DISGUISES, as_mail
 from benchmarks.inputs import CACHE, data_file, records
 from benchmarks.timing import FUZZYHASH, ROOT, US, process, race
+from fuzzyhash.spam.reading import read
+
+BOGOFILTER_CUTOFF = 0.99  # its default
+STYLED_PAGE = (
+    "<style>.wide {{ width: 100% }} td {{ font: 14px Arial; color: #333 }}</style>"
+    '<table class="wide" bgcolor="white"><td style="background: rgb(250, 250, 250)">{}</table>'
+)
 
 
 class Sample(NamedTuple):
@@ -82,68 +92,129 @@ def shuffled(samples: list[Sample], seed: int) -> list[Sample]:
     return random.Random(seed).sample(samples, len(samples))
 
 
+def learn(spam_filter: fh.SpamFilter, samples: list[Sample]) -> None:
+    for label in ("spam", "ham"):
+        kind = (each.message for each in samples if each.is_spam == (label == "spam"))
+        spam_filter.learn_many(enumerate(kind), label)
+
+
+def rates_of(checked: list[Sample], scores: list[float], threshold: float) -> Rates:
+    spam = [score for each, score in zip(checked, scores, strict=True) if each.is_spam]
+    ham = [score for each, score in zip(checked, scores, strict=True) if not each.is_spam]
+    highest = max(ham)
+    caught = sum(score >= threshold for score in spam) / len(spam)
+    caught_at_best = sum(score > highest for score in spam) / len(spam)
+    false_alarms = sum(score >= threshold for score in ham)
+    return Rates(threshold, caught, false_alarms, len(ham), highest, caught_at_best)
+
+
 def measure(split: Split) -> Rates:
     learned, checked = split
     with tempfile.TemporaryDirectory() as folder, fh.SpamFilter(Path(folder, "db")) as spam_filter:
-        for label in ("spam", "ham"):
-            kind = (each.message for each in learned if each.is_spam == (label == "spam"))
-            spam_filter.learn_many(enumerate(kind), label)
-        threshold = spam_filter.threshold
-        spam = [spam_filter.check(each.message) for each in checked if each.is_spam]
-        ham = [spam_filter.check(each.message) for each in checked if not each.is_spam]
-    highest = max(result.score for result in ham)
-    caught = sum(map(bool, spam)) / len(spam)
-    caught_at_best = sum(result.score > highest for result in spam) / len(spam)
-    return Rates(threshold, caught, sum(map(bool, ham)), len(ham), highest, caught_at_best)
+        learn(spam_filter, learned)
+        scores = [spam_filter.check(each.message).score for each in checked]
+        return rates_of(checked, scores, spam_filter.threshold)
+
+
+def measure_bogofilter(split: Split) -> Rates:
+    """As its GETTING.STARTED advises: the default settings, and every message registered whole."""
+    learned, checked = split
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(option: str, samples: list[Sample]) -> list[str]:
+            paths = [Path(folder, f"{option}{number}") for number in range(len(samples))]
+            for path, (_, message) in zip(paths, samples, strict=True):
+                # An SMS becomes a body, or it would be taken for a header.
+                path.write_bytes(
+                    message if isinstance(message, bytes) else f"\n{message}\n".encode()
+                )
+            command = ["bogofilter", "-C", "-d", folder, "-b", option]
+            names = "".join(f"{path}\n" for path in paths)
+            done = subprocess.run(command, input=names, capture_output=True, text=True)
+            if done.returncode > 2:
+                raise RuntimeError(done.stderr)
+            return done.stdout.splitlines()
+
+        run("-s", [each for each in learned if each.is_spam])
+        run("-n", [each for each in learned if not each.is_spam])
+        scores = [float(line.split()[-1]) for line in run("-TT", checked)]
+    return rates_of(checked, scores, BOGOFILTER_CUTOFF)
 
 
 def report(splits: dict[str, Split]) -> None:
-    print(f"{'learned':<32}threshold  caught  false alarms  highest ham  caught above it")
+    filters = {US: measure}
+    if shutil.which("bogofilter"):
+        filters["bogofilter"] = measure_bogofilter
+    print(f"{'learned':<38}threshold  caught  false alarms  highest ham  caught above it")
     for name, split in splits.items():
-        rates = measure(split)
-        alarms = f"{rates.false_alarms} of {rates.hams:,}"
-        print(
-            f"{name:<32}{rates.threshold:>9.2f}{rates.caught:>8.1%}{alarms:>14}"
-            f"{rates.highest_ham:>13.3f}{rates.caught_at_best:>17.1%}",
-            flush=True,
-        )
+        for filter_name, measured in filters.items():
+            rates = measured(split)
+            alarms = f"{rates.false_alarms} of {rates.hams:,}"
+            print(
+                f"{name:<27}{filter_name:<11}{rates.threshold:>9.2f}{rates.caught:>8.1%}"
+                f"{alarms:>14}{rates.highest_ham:>13.3f}{rates.caught_at_best:>17.1%}",
+                flush=True,
+            )
 
 
 def catch() -> None:
-    """The split of the targets: 40% at the default, and 51% at the best threshold."""
-    report({"earlier half": cut(mail()), "earlier half, no ham": with_ham(0, cut(mail()))})
+    """The split of the targets: 65% at the default, and 80% at the best threshold.
+
+    None of the messages that it checks played a part in choosing the score.
+    """
+    report({"earlier half": cut(mail())})
 
 
 def tuning_splits() -> None:
-    """Further splits on which the score and its threshold were chosen."""
+    """The score and its constants were chosen on these, all within the earlier half."""
+    pool, texts = cut(mail())[0], cut(sms_texts())[0]
+
+    def without_newsletters(split: Split) -> Split:
+        learned, checked = split
+        hard = [each for each in learned if each.folder == "hard_ham"]
+        return [each for each in learned if each.folder != "hard_ham"], checked + hard
+
     report(
         {
-            "later half": cut(mail()[::-1]),
-            "later half, no ham": with_ham(0, cut(mail()[::-1])),
-            "earlier half, 100 ham": with_ham(100, cut(mail())),
-            "earliest quarter": cut(mail(), 0.25),
-            "spam and easy_ham": by_folder("spam", "easy_ham"),
-            "spam_2 and easy_ham_2": by_folder("spam_2", "easy_ham_2"),
+            "first quarter": cut(pool),
+            "second quarter": cut(pool[::-1]),
+            "random quarter": cut(shuffled(pool, 5)),
+            "first, no hard_ham": without_newsletters(cut(pool)),
+            "second, no hard_ham": without_newsletters(cut(pool[::-1])),
+            "first, 100 ham": with_ham(100, cut(pool)),
+            "first, no ham": with_ham(0, cut(pool)),
+            "SMS, first quarter": cut(texts),
         }
     )
 
 
-def fresh_splits() -> None:
-    """Splits that played no part in that choice."""
+def other_splits() -> None:
+    """No constant was chosen on these, but they check messages of the earlier half too."""
     report(
         {
+            "earlier half, no ham": with_ham(0, cut(mail())),
+            "earlier half, 100 ham": with_ham(100, cut(mail())),
+            "later half": cut(mail()[::-1]),
+            "later half, no ham": with_ham(0, cut(mail()[::-1])),
+            "earliest quarter": cut(mail(), 0.25),
             "earliest three quarters": cut(mail(), 0.75),
             "latest quarter": cut(mail()[::-1], 0.25),
             "random half": cut(shuffled(mail(), 1)),
             "random tenth": cut(shuffled(mail(), 2), 0.1),
+            "spam and easy_ham": by_folder("spam", "easy_ham"),
+            "spam_2 and easy_ham_2": by_folder("spam_2", "easy_ham_2"),
             "spam and easy_ham_2": by_folder("spam", "easy_ham_2"),
             "spam_2 and easy_ham": by_folder("spam_2", "easy_ham"),
         }
     )
 
 
+def sms_texts() -> list[Sample]:
+    return [Sample(row["label"], row["text"]) for row in records("sms-spam")]
+
+
 def sms() -> None:
-    texts = [Sample(row["label"], row["text"]) for row in records("sms-spam")]
+    texts = sms_texts()
     report(
         {
             "first half": cut(texts),
@@ -152,6 +223,31 @@ def sms() -> None:
             "random half": cut(shuffled(texts, 1)),
         }
     )
+
+
+def disguises(count: int = 100) -> None:
+    """Learned spams of the later half, sent again in each disguise. The target is 95% of each."""
+    earlier, later = cut(mail())
+    bodies = (read(each.message).message.body.text for each in shuffled(later, 3) if each.is_spam)
+    texts = list(islice((text for text in bodies if len(text.split()) >= 10), count))
+    hams = shuffled([each for each in earlier if not each.is_spam], 4)
+    unlearned = (read(each.message).message.own.text for each in hams[1000:1200])
+    filler = [word for text in unlearned for word in text.split() if word.isalpha()]
+    with tempfile.TemporaryDirectory() as folder:
+        filters = {name: fh.SpamFilter(Path(folder, name)) for name in ("no ham", "1,000 ham")}
+        for spam_filter in filters.values():
+            spam_filter.learn_many(enumerate(map(as_mail, texts)), "spam")
+        learn(filters["1,000 ham"], hams[:1000])
+        print(f"{'caught':<32}", *(f"{name:>10}" for name in filters))
+        for name, disguise in DISGUISES.items():
+            chance = random.Random(name)
+            sent = [disguise(text, filler, chance) for text in texts]
+            caught = (
+                sum(map(bool, map(each.check, sent))) / len(sent) for each in filters.values()
+            )
+            print(f"{name:<32}", *(f"{share:>10.0%}" for share in caught), flush=True)
+        for spam_filter in filters.values():
+            spam_filter.close()
 
 
 def invented_texts(count: int, seed: int) -> Iterator[str]:
@@ -164,10 +260,10 @@ def invented_texts(count: int, seed: int) -> Iterator[str]:
 
 
 def one_check(learned: int = 100_000, rounds: int = 30) -> None:
-    """A whole process against a large filter. The target is twice the bare imports."""
+    """A whole process against a large filter. The target is 1.5 times the bare imports."""
     # Every spam ends alike, so these shingles are in all of them and in no ham.
     ending = " ".join(f"ending{number}" for number in range(60))
-    path = CACHE / f"spam-{learned}.db"
+    path = CACHE / f"spam-2-{learned}.db"
     CACHE.mkdir(parents=True, exist_ok=True)
     with fh.SpamFilter(path) as spam_filter:
         if not path.exists() or spam_filter.counts["spam"] < learned * 0.9:
@@ -180,6 +276,7 @@ def one_check(learned: int = 100_000, rounds: int = 30) -> None:
     messages = {
         "plain spam": (headers.format("plain") + edited).encode(),
         "HTML spam": f"{headers.format('html')}<p>{edited}</p>".encode(),
+        "styled spam": f"{headers.format('html')}{STYLED_PAGE.format(edited)}".encode(),
         "ham": (ROOT / "corpora/mail/incoming/lunch.eml").read_bytes(),
     }
     rivals = {"bare imports": process(sys.executable, "-c", "import click, sqlite3, email.parser")}
@@ -193,4 +290,4 @@ def one_check(learned: int = 100_000, rounds: int = 30) -> None:
     )
 
 
-CASES = [catch, tuning_splits, fresh_splits, sms, one_check]
+CASES = [catch, tuning_splits, other_splits, sms, disguises, one_check]

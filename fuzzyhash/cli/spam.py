@@ -22,7 +22,7 @@ from fuzzyhash.progress import Progress
 from fuzzyhash.sources.mailbox import Mailboxes
 from fuzzyhash.sources.walk import STANDARD_INPUT
 from fuzzyhash.spam.file import Label
-from fuzzyhash.spam.filter import CheckResult, SpamFilter
+from fuzzyhash.spam.filter import CheckResult, Explanation, SpamFilter
 
 lines_option = click.option("--lines", is_flag=True, help="Each line is a message, such as an SMS.")
 
@@ -88,10 +88,18 @@ def learn(database: str, spam: tuple[str, ...], ham: tuple[str, ...], lines: boo
     metavar="T",
     help="The least score of spam.  [default: from 0.3 down to 0.13 as ham is learned]",
 )
+@click.option(
+    "--explain", is_flag=True, help="Show the measures, and the phrases that weighed most."
+)
 @lines_option
 @format_option("table", "json")
 def check(
-    database: str, paths: tuple[str, ...], threshold: float | None, lines: bool, output_format: str
+    database: str,
+    paths: tuple[str, ...],
+    threshold: float | None,
+    explain: bool,
+    lines: bool,
+    output_format: str,
 ) -> int:
     """Judge messages, by default the one on standard input; for an mbox there, give -.
 
@@ -109,9 +117,10 @@ def check(
         if not spam_filter.counts["spam"]:
             complain(f"{database} has learned no spam yet")
         for id, message in mailboxes:
-            result = spam_filter.check(message, threshold=threshold)
+            why = spam_filter.explain(message, threshold=threshold) if explain else None
+            result = why.result if why else spam_filter.check(message, threshold=threshold)
             verdicts[result.verdict] += 1
-            _print_result(id, result, output_format)
+            (_print_json if output_format == "json" else _print_rows)(id, result, why)
     if verdicts.total() != 1:
         tally = ", ".join(f"{verdicts[each]:,} {each}" for each in ("spam", "clean", "unknown"))
         note(f"{counted(verdicts.total(), 'message')}: {tally}")
@@ -153,12 +162,19 @@ def _to_learn(
         yield None if id.partition(":")[0] == STANDARD_INPUT else id, message
 
 
-def _print_result(id: str, result: CheckResult, output_format: str) -> None:
-    if output_format == "json":
-        print_json([{"id": id, **result._asdict()}])
-    else:
-        closest = "" if result.match is None else f"  closest: {result.match}"
-        print_table("{:<7}  {:.2f}  {}{}", [(result.verdict, result.score, id, closest)])
+def _print_json(id: str, result: CheckResult, why: Explanation | None) -> None:
+    row = {"id": id, **result._asdict()}
+    if why:
+        row |= {"measures": why.measures, "phrases": [each._asdict() for each in why.phrases]}
+    print_json([row])
+
+
+def _print_rows(id: str, result: CheckResult, why: Explanation | None) -> None:
+    closest = "" if result.match is None else f"  closest: {result.match}"
+    print_table("{:<7}  {:.2f}  {}{}", [(result.verdict, result.score, id, closest)])
+    if why:
+        print_table("{1:>13.2f}  {0}", why.measures.items())
+        print_table('{1:>+13.1f}  "{0}"', why.phrases)
 
 
 def _describe(database: str, spam_filter: SpamFilter) -> None:

@@ -61,6 +61,11 @@ def _fold_assigned(text: str) -> str:
     return folded if folded == composed else unicodedata.normalize("NFKC", folded)
 
 
+def is_unspaced(character: str) -> bool:
+    """Whether it is of a script that puts no spaces between its words."""
+    return bisect(_UNSPACED_EDGES, ord(character)) % 2 == 1
+
+
 def stays_apart(before: str, character: str) -> bool:
     """Whether a character whose neighbours may matter is left as it is after this one."""
     return (
@@ -116,7 +121,7 @@ def _spell_in_word(character: str) -> bytes:
     # A variation selector is a mark, but it would turn every emoji into one and the same word.
     if unicodedata.category(character)[0] not in "LMN" or 0xFE00 <= code <= 0xFE0F:
         return GAP
-    if bisect(_UNSPACED_EDGES, code) % 2:
+    if is_unspaced(character):
         return GAP + character.encode() + GAP
     return character.encode()
 

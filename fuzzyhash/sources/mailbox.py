@@ -21,20 +21,26 @@ LONGEST = 1 << 20  # bytes of a message that are read; its text comes before its
 _HTML_HEADER = b"MIME-Version: 1.0\nContent-Type: text/html; charset=utf-8\n\n"
 
 
-def read_message(message: object) -> mail.Body:
-    """The body of mail, or all of anything else that is text."""
+def as_mail(message: object) -> Message | bytes | None:
+    """As much of a mail as is read, or None for any other text or bytes."""
     if isinstance(message, Message):
-        return mail.visible_body(message)
+        return message
     if not isinstance(message, (str, *BINARY_TYPES)):
         raise InputTypeError(
             f"a message must be bytes, a str or an email Message, not {type(message).__name__}; "
             "for the content of a file, pass path.read_bytes()"
         )
     data = as_bytes(message[:LONGEST])
-    if mail.is_mail(data, likely=True):
-        return mail.read_body(data)
+    return data if mail.is_mail(data, likely=True) else None
+
+
+def read_message(message: object) -> mail.Body:
+    """The body of mail, or all of anything else that is text."""
+    if (given := as_mail(message)) is not None:
+        return mail.visible_body(given) if isinstance(given, Message) else mail.read_body(given)
     if isinstance(message, str):
         return mail.Body(message[:LONGEST], [])
+    data = as_bytes(message)[:LONGEST]
     return mail.Body(decode(data) if is_text(data) else "", [])
 
 

@@ -1,29 +1,28 @@
-"""A spam filter that learns messages, and knows their near copies and their stock phrases.
-
-A check reads a bounded number of rows for each shingle of the message, however many were learned.
-"""
+"""A spam filter that learns messages, and knows their near copies and their wording."""
 
 import os
 import threading
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from email.message import Message
-from itertools import chain
-from typing import Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from fuzzyhash.errors import InputTypeError, OptionError, StorageError, share
 from fuzzyhash.sources.mailbox import read_message
-from fuzzyhash.spam.file import LABELS, Label, SpamFile
-from fuzzyhash.spam.score import default_threshold, resemblance, spams_for_stock, stock_share
-from fuzzyhash.spam.shingles import shingles_of
+from fuzzyhash.spam.file import LABELS, Label, SpamFile, Tokens, Version1File, open_file
+from fuzzyhash.spam.judge import Judgement, judge
+from fuzzyhash.spam.reading import Reading, read, without_banner
+from fuzzyhash.spam.score import default_threshold
+from fuzzyhash.spam.shingles import shingles_of, subject_words_of, words_of
+
+if TYPE_CHECKING:
+    from fuzzyhash.spam.phrases import Phrase
 
 Id = str | int
 Mail = bytes | str | Message
-Shingled = tuple[Id | None, list[int]]
+Tokenised = tuple[Id | None, Tokens]
 
-BATCH = 1_000_000  # shingles to a transaction: each rewrites much of a large file
-BUCKET_DEPTH = 32  # spams looked at for each shingle
-SHORTLIST, FINALISTS = 64, 4  # spams ranked by their size too, and spams compared in full
+BATCH = 1_000_000  # tokens to a transaction: each rewrites much of a large file
+NEWSLETTER_LINKS = 5  # an HTML ham with this many is taken for one
 
 
 class CheckResult(NamedTuple):
@@ -34,6 +33,12 @@ class CheckResult(NamedTuple):
     def __bool__(self) -> bool:
         """True for spam, so that `if filter.check(message):` means what it says."""
         return self.verdict == "spam"
+
+
+class Explanation(NamedTuple):
+    result: CheckResult
+    measures: dict[str, float]  # the score is the greatest of them
+    phrases: "list[Phrase]"  # heaviest first
 
 
 class Learned(NamedTuple):
@@ -69,12 +74,15 @@ class SpamFilter:
         """Learn (id, message) pairs. If it is cut short, calling it again completes it."""
         if label not in LABELS:
             raise OptionError(f"label must be 'spam' or 'ham', not {label!r:.40}")
-        pairs = map(_shingled, messages.items() if isinstance(messages, Mapping) else messages)
+        pairs = map(_checked_pair, messages.items() if isinstance(messages, Mapping) else messages)
         file = self._open(create=True)
+        tokenised = (
+            (id, tokens) for id, message in pairs for tokens in _to_learn(file, message, label)
+        )
         new = usable = seen = 0
         # A batch is parsed before the file is locked, so other writers wait only for the writing.
-        while batch := _next_batch(pairs):
-            with_content = [(id, shingles) for id, shingles in batch if shingles]
+        while batch := _next_batch(tokenised):
+            with_content = [(id, tokens) for id, tokens in batch if tokens.shingles]
             new += file.add(with_content, label)
             usable += len(with_content)
             seen += len(batch)
@@ -82,25 +90,28 @@ class SpamFilter:
 
     def check(self, message: Mail, *, threshold: float | None = None) -> CheckResult:
         """Judge a message: it is spam if its score reaches the threshold."""
-        if threshold is not None:
-            threshold = share("threshold", threshold)
+        return self._judge(message, threshold)[0]
+
+    def explain(self, message: Mail, *, threshold: float | None = None) -> Explanation:
+        """Check a message, and say what the verdict rests on."""
+        from fuzzyhash.spam.phrases import heaviest_phrases
+
         file = self._open()
-        shingles = _shingles(message)
-        if not shingles:
-            return CheckResult("unknown", 0.0, None)
         with file.database.reading():
-            score, match = _score(file, shingles)
-            is_spam = score >= (threshold or self.threshold)
-        return CheckResult("spam" if is_spam else "clean", score, match)
+            result, judgement = self._judge(message, threshold)
+            if judgement is None:
+                return Explanation(result, {}, [])
+            names = ("resemblance", "containment", "wording")
+            measures = {name: round(getattr(judgement, name), 4) for name in names}
+            return Explanation(result, measures, heaviest_phrases(file, judgement, bool(result)))
 
     def forget(self, message: Mail | None = None, *, id: Id | None = None) -> int:
         """Undo the learning of a message, or of all with this `id`, and return how many went."""
         if (message is None) == (id is None):
             raise OptionError("forget takes either a message or an id")
         file = self._open()
-        shingles = [] if message is None else _shingles(message)
         with file.database.writing():
-            found = file.copies_of(shingles).values() if id is None else file.named(_checked(id))
+            found = _learned_from(file, message) if id is None else file.named(_checked(id))
             for each in found:
                 file.remove(each)
         return len(found)
@@ -110,7 +121,7 @@ class SpamFilter:
         """How many distinct messages are known as "spam" and as "ham"."""
         file = self._open()
         with file.database.reading():
-            return file.totals()
+            return dict(zip(LABELS, file.totals(), strict=True))
 
     @property
     def contested(self) -> int:
@@ -136,77 +147,84 @@ class SpamFilter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _judge(
+        self, message: Mail, threshold: float | None
+    ) -> tuple[CheckResult, Judgement | None]:
+        if threshold is not None:
+            threshold = share("threshold", threshold)
+        file = self._open()
+        readings = read(message).judged()
+        with file.database.reading():
+            judgements = [judge(file, reading) for reading in readings]
+            if isinstance(file, Version1File):
+                from fuzzyhash.spam.version1 import judge_as_written
+
+                judgements.append(judge_as_written(file, read_message(message)))
+            threshold = threshold or self.threshold
+        worst = max(filter(None, judgements), key=lambda each: each.score, default=None)
+        if worst is None:
+            return CheckResult("unknown", 0.0, None), None
+        is_spam = worst.score >= threshold
+        return CheckResult("spam" if is_spam else "clean", worst.score, worst.match), worst
+
     def _open(self, *, create: bool = False) -> SpamFile:
         with self._opening:
             if self._closed:
                 raise StorageError(f"{os.fspath(self._path)} has been closed")
-            self._file = self._file or SpamFile(self._path, create=create)
+            self._file = self._file or open_file(self._path, create=create)
             return self._file
 
 
-def _score(file: SpamFile, shingles: list[int]) -> tuple[float, Id | None]:
-    in_ham = set(file.buckets["ham"].present(shingles))
-    telling = [each for each in shingles if each not in in_ham]
-    buckets = file.buckets["spam"].newest(telling, BUCKET_DEPTH)
-
-    totals = file.totals()
-    needed = spams_for_stock(totals["spam"], totals["ham"])
-    stock = stock_share(
-        total=len(shingles),
-        stock=sum(len(bucket) >= needed for bucket in buckets),
-        in_ham=len(in_ham),
-        ham_only=len(in_ham) - len(file.buckets["spam"].present(list(in_ham))),
-    )
-
-    closest, match = 0.0, None
-    for spam in map(file.entry, _finalists(file, shingles, buckets)):
-        spam_in_ham = set(file.buckets["ham"].present(list(spam.shingles)))
-        similarity = resemblance(shingles, spam.shingles, spam_in_ham)
-        if similarity > closest or (stock and match is None):
-            closest, match = similarity, spam.name
-    return round(max(closest, stock), 4), match
+def _to_learn(file: SpamFile, message: object, label: Label) -> list[Tokens]:
+    """A note around attached messages is no spam, and what a ham forwards may be no ham."""
+    if isinstance(file, Version1File):
+        as_written = shingles_of(read_message(message))
+        with file.database.reading():
+            if label in file.copies_of(as_written):
+                return [Tokens(as_written, [], False)]
+    readings = read(message)
+    chosen = (readings.attached or [readings.message]) if label == "spam" else readings.judged()
+    tokens = list(map(_tokens, chosen))
+    return [each for each in tokens if each.shingles] or tokens[:1]
 
 
-def _finalists(file: SpamFile, shingles: Sequence[int], buckets: list[list[int]]) -> list[int]:
-    """The spams most likely to be the closest, best first."""
-    if (copy := file.copies_of(shingles).get("spam")) is not None:
-        return [copy]
-    votes = Counter(chain.from_iterable(ids for ids in buckets if len(ids) < BUCKET_DEPTH))
-    # A bucket that was cut off names only its newest spams, so it must not outvote the others.
-    weak_votes = Counter(chain.from_iterable(ids for ids in buckets if len(ids) == BUCKET_DEPTH))
-    sizes = file.sizes(id for each in (votes, weak_votes) for id, _ in each.most_common(SHORTLIST))
-
-    def promise(id: int) -> float:
-        return (votes[id] + weak_votes[id] / 8) / (len(shingles) + sizes[id])
-
-    return sorted(sizes, key=promise, reverse=True)[:FINALISTS]
+def _learned_from(file: SpamFile, message: object) -> list[int]:
+    found = {
+        id
+        for label in LABELS
+        for tokens in _to_learn(file, message, label)
+        if (id := file.copies_of(tokens.shingles).get(label)) is not None
+    }
+    return sorted(found)
 
 
-def _next_batch(pairs: Iterator[Shingled]) -> list[Shingled]:
+def _tokens(reading: Reading) -> Tokens:
+    body = without_banner(reading.body)
+    words = [*words_of(body.text), *subject_words_of(reading.subject)]
+    return Tokens(shingles_of(body), words, len(set(body.links)) >= NEWSLETTER_LINKS)
+
+
+def _next_batch(pairs: Iterator[Tokenised]) -> list[Tokenised]:
     batch, room = [], BATCH
-    for id, shingles in pairs:
-        batch.append((id, shingles))
-        room -= 1 + len(shingles)
+    for id, tokens in pairs:
+        batch.append((id, tokens))
+        room -= 1 + len(tokens.shingles) + len(tokens.words)
         if room <= 0:
             break
     return batch
 
 
-def _shingled(pair: object) -> Shingled:
+def _checked_pair(pair: object) -> tuple[Id | None, object]:
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise InputTypeError(
             f"expected (id, message) pairs, not {type(pair).__name__}; "
             "for messages without ids, pass enumerate(messages)"
         )
     id, message = pair
-    return None if id is None else _checked(id), _shingles(message)
+    return None if id is None else _checked(id), message
 
 
 def _checked(id: object) -> Id:
     if not isinstance(id, (str, int)):
         raise InputTypeError(f"an id must be a str or an int, not {type(id).__name__}")
     return id
-
-
-def _shingles(message: object) -> list[int]:
-    return shingles_of(read_message(message))

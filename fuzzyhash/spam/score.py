@@ -1,21 +1,32 @@
 """How much a message looks like the spam that was learned, from 0 to 1.
 
-The score is the greater of two measures. `resemblance` finds an edited copy of one known spam, and
-`stock_share` a new one that is put together from phrases that many spams use. To both, a shingle
-that any ham contains is no evidence of spam. docs/spam.md has the rates that they reach.
+The score is the greatest of three measures. `resemblance` finds an edited copy of one known spam,
+`containment` a known spam amid filler, and `wording` a new spam in the words that spams use.
+docs/spam.md has the rates that they reach, and the messages on which the constants were chosen.
 """
 
-from collections.abc import Sequence, Set
-from math import ceil, inf
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
+from itertools import takewhile
+from math import exp, log
 
-CHANCE_SHINGLES = 2  # unrelated messages often share this many
-
-STOCK_WEIGHT, HAM_ONLY_WEIGHT = 2, 10
-SMOOTHING = 40  # neutral shingles added to each message, so that a short one needs a greater share
-MISSED_IN_HAM = 4
+from fuzzyhash.spam.file import Counts
 
 CAUTIOUS_THRESHOLD, TRAINED_THRESHOLD = 0.3, 0.13
 ENOUGH_HAM = 1000
+
+CHANCE_SHINGLES = 2  # unrelated messages often share this many
+LEAST_REST = 4  # shingles that a spam needs beside a passage, for that to be its boilerplate
+CONTAINED_SMOOTHING = 6  # shingles added to each spam: a long text may hold a short one by chance
+
+PRIOR_STRENGTH = 0.15  # Robinson's s: how many messages the guess of one half is worth
+HAM_BIAS = 1.5  # a false alarm costs more than a miss
+LEAST_DEVIATION = 0.3  # from one half; a token that is nearer counts as neutral
+NEUTRAL_TOKENS = 15  # added to each message, so that a short one needs stronger evidence
+
+CAUTIOUS_TRUST, FULL_TRUST = 0.6, 2.6
+ENOUGH_NEWSLETTERS, ENOUGH_OF_EACH = 140, 100
+FAMILIAR = 0.5  # share of a message's words that ham knows, at least, if it knows the language
 
 
 def default_threshold(ham_count: int) -> float:
@@ -40,20 +51,53 @@ def resemblance(message: Sequence[int], spam: Set[int], in_ham: Set[int]) -> flo
     return beyond_chance / (union - CHANCE_SHINGLES) if beyond_chance > 0 else 0.0
 
 
-def spams_for_stock(spam_count: int, ham_count: int) -> float:
-    """In how many spams a shingle must be for its absence from ham to mean something.
+def containment(pairs: Sequence[int], links: Set[int], spam: Set[int], in_ham: Set[int]) -> float:
+    """The square of the share of a spam that a message holds, whatever else it holds."""
+    telling = spam - in_ham
+    shared = telling & {*pairs, *links}
+    ends = {*takewhile(spam.__contains__, pairs), *takewhile(spam.__contains__, reversed(pairs))}
+    if is_boilerplate(ends | links, shared, telling):
+        return 0.0
+    return (max(0, len(shared) - CHANCE_SHINGLES) / (len(telling) + CONTAINED_SMOOTHING)) ** 2
 
-    Were it as common in ham as in spam, MISSED_IN_HAM of the learned hams would have had it.
+
+def is_boilerplate(passage: Set[int], message: Set[int], spam: Set[int]) -> bool:
+    """Whether a spam has more to say than `passage`, and the message lacks nearly all of that."""
+    rest = spam - passage
+    return len(rest) >= LEAST_REST and len(rest & message) < len(rest) / 4
+
+
+def spamminess(token: Counts, totals: Counts) -> float:
+    """Robinson's f(w): the chance that a message with this token is spam, or 0.5 if unclear."""
+    in_spam = token.spam / max(1, totals.spam)
+    in_ham = HAM_BIAS * token.ham / max(1, totals.ham)
+    seen = token.spam + token.ham
+    observed = seen * in_spam / (in_spam + in_ham) if seen else 0
+    chance = (PRIOR_STRENGTH / 2 + observed) / (PRIOR_STRENGTH + seen)
+    return min(chance, 1 - 1e-9) if abs(chance - 0.5) >= LEAST_DEVIATION else 0.5
+
+
+def wording(tokens: Iterable[Counts], totals: Counts) -> float:
+    """Robinson's indicator (P − Q) / (P + Q) ("Spam Detection", 2002), from −1 to 1.
+
+    P and Q are one less the geometric means of 1 − f and of f. Fisher's method takes the tokens
+    for independent, and so is certain that a long newsletter is spam; a mean is not.
     """
-    return max(2, ceil(MISSED_IN_HAM * spam_count / ham_count)) if ham_count else inf
+    alike = Counter(tokens)
+    alike[Counts()] += NEUTRAL_TOKENS
+    size = alike.total()
+    shares = [(spamminess(token, totals), count / size) for token, count in alike.items()]
+    for_spam = 1 - exp(sum(share * log(1 - chance) for chance, share in shares))
+    for_ham = 1 - exp(sum(share * log(chance) for chance, share in shares))
+    return (for_spam - for_ham) / (for_spam + for_ham)
 
 
-def stock_share(*, total: int, stock: int, in_ham: int, ham_only: int) -> float:
-    """The weighted share of a message's `total` shingles that are spam's stock phrases.
+def trust(totals: Counts, newsletters: int, words_in_ham: float) -> float:
+    """What `wording` is multiplied by. It means little where no ham is like the message.
 
-    `in_ham` of them are in some ham, and `ham_only` of those are in no spam.
+    Until wanted newsletters are learned, all advertising reads as spam, and so does all mail in a
+    language that only spam is written in. `words_in_ham` is a share of the message's words.
     """
-    # In a language that no ham is written in, every common phrase would pass for stock.
-    stock = min(stock, 2 * in_ham)
-    evidence = STOCK_WEIGHT * stock
-    return evidence / (evidence + total - stock + HAM_ONLY_WEIGHT * ham_only + SMOOTHING)
+    growth = (FULL_TRUST - CAUTIOUS_TRUST) * min(1, newsletters / ENOUGH_NEWSLETTERS)
+    familiarity = min(1, words_in_ham / FAMILIAR) ** 2
+    return (CAUTIOUS_TRUST + growth) * min(1, min(totals) / ENOUGH_OF_EACH) * familiarity

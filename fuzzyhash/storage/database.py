@@ -268,6 +268,7 @@ class Database:
                     f"{self.path} has format {version}, and this fuzzyhash reads only up to "
                     f"format {self.format.version}: upgrade fuzzyhash"
                 )
+            self.version: int = version
             settings = dict(json.loads(recorded))
         except (TypeError, ValueError):
             raise self.damaged("its settings cannot be read") from None

@@ -57,6 +57,17 @@ def test_json(cli, learned, mail):
     assert rows["incoming/prize-again.eml"]["match"] == "spam/prize.eml"
 
 
+def test_explain(cli, learned, mail):
+    arguments = ["spam", "check", learned, "incoming/prize-again.eml", "--explain"]
+    row = json.loads(cli(*arguments, "--format", "json", cwd=mail).stdout)
+    assert row["match"] == "spam/prize.eml" and row["score"] == max(row["measures"].values())
+    weights = [phrase["weight"] for phrase in row["phrases"]]
+    assert weights == sorted(weights, reverse=True) and weights[-1] > 0
+    assert any("handling fee" in phrase["text"] for phrase in row["phrases"])
+    table = cli(*arguments, cwd=mail).stdout
+    assert "closest: spam/prize.eml" in table and row["phrases"][0]["text"] in table
+
+
 def test_piped_lines_are_learned_and_forgotten(cli, tmp_path):
     path, first = tmp_path / "sms.db", b"You have won a cruise, reply YES to claim it"
     texts = first + b"\r\nYour loan is approved, call us today\r\n"

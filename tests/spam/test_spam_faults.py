@@ -8,8 +8,13 @@ from pathlib import Path
 import pytest
 
 import fuzzyhash as fh
+from fuzzyhash.sources.documents.mail import Body
+from fuzzyhash.spam.file import Tokens
+from fuzzyhash.spam.reading import read
+from fuzzyhash.spam.shingles import shingles_of, subject_words_of, words_of
 
-SAMPLE = Path(__file__).parent.parent / "formats/spam-1.db"
+FORMATS = Path(__file__).parent.parent / "formats"
+SAMPLE = FORMATS / "spam-2.db"
 
 # Learns and checks messages of its own, and prints the id of each once `learn` has returned.
 WRITER = """
@@ -90,8 +95,9 @@ def test_full_disk(path, start_writer):
     assert_holds(path, output.split())
 
 
-def test_format_1(path, corpora):
-    shutil.copy(SAMPLE, path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format(path, corpora, version):
+    shutil.copy(FORMATS / f"spam-{version}.db", path)
     with fh.SpamFilter(path) as spam_filter:
         assert spam_filter.counts == {"spam": 3, "ham": 3}
         for name in ("parcel", "prize", "watches"):
@@ -99,13 +105,40 @@ def test_format_1(path, corpora):
             assert spam_filter.check(message) == ("spam", 1, f"spam/{name}.eml")
             assert spam_filter.learn(message, "spam").known == 1
         assert spam_filter.check((corpora / "mail/incoming/prize-again.eml").read_bytes())
+        assert spam_filter.explain(message).phrases[0].weight > 0
+        assert spam_filter.forget(message) == 1 and not spam_filter.check(message)
+        assert spam_filter.learn(message, "spam").new == 1 and spam_filter.check(message)
+
+
+def test_format_2_holds_the_words_that_are_looked_up_today(path, corpora):
+    shutil.copy(SAMPLE, path)
+    message = (corpora / "mail/spam/prize.eml").read_bytes()
+    with fh.SpamFilter(path) as spam_filter:
+        reading, file = read(message).message, spam_filter._open()
+        keys = {*words_of(reading.body.text), *subject_words_of(reading.subject)}
+        assert len(keys) > 50 and file.counts(keys).keys() == keys
+
+
+def test_format_1_knows_what_it_learned_in_disguise_and_sees_through_new_ones(path, corpora):
+    shutil.copy(FORMATS / "spam-1.db", path)
+    words = [f"word{number}" for number in range(40)]
+    disguised = " ".join(word.replace("o", "o\u200b") for word in words)
+    with fh.SpamFilter(path) as spam_filter:
+        as_learned_then = Tokens(shingles_of(Body(disguised, [])), [], False)
+        spam_filter._open().add([("old", as_learned_then)], "spam")
+        assert spam_filter.check(disguised) == ("spam", 1, "old")
+        assert spam_filter.check(disguised + " and more")
+        assert spam_filter.learn(disguised, "spam").known == 1
+        assert spam_filter.forget(disguised) == 1
+        prize = read((corpora / "mail/spam/prize.eml").read_bytes()).message.body.text
+        assert spam_filter.check(prize.replace("e", "е\u200b")).match == "spam/prize.eml"
 
 
 SPOILERS = {
     "text": (lambda path: path.write_text("From: a@example.com\n" * 50), "not a fuzzyhash"),
     "foreign": (lambda path: change(path, "PRAGMA application_id = 7"), "not a fuzzyhash"),
     "index": (lambda path: change(path, "UPDATE about SET kind = 'index'"), "a fuzzyhash index"),
-    "newer": (lambda path: change(path, "UPDATE about SET version = 2"), "upgrade"),
+    "newer": (lambda path: change(path, "UPDATE about SET version = 3"), "upgrade"),
     "cut short": (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
 }
 
@@ -128,7 +161,8 @@ def test_an_unusable_file_is_refused_and_left_alone(path, kind):
         "UPDATE messages SET shingles = NULL",
         "UPDATE messages SET name = '{'",
         "DELETE FROM totals",
-        "DROP TABLE ham",
+        "DROP TABLE counts",
+        "UPDATE counts SET spam = NULL",
     ],
 )
 def test_damage_inside_is_reported(path, corpora, statement):

@@ -4,13 +4,16 @@ from contextlib import closing
 from email.message import EmailMessage
 from itertools import pairwise
 from pathlib import Path
+from statistics import geometric_mean
+from string import ascii_lowercase
 
 import pytest
 
 import fuzzyhash as fh
 from benchmarks.suites.spam import cut, measure, read_spamassassin
 from fuzzyhash.sources.documents.mail import Body
-from fuzzyhash.spam.filter import BUCKET_DEPTH
+from fuzzyhash.spam.file import BUCKET_DEPTH, Counts
+from fuzzyhash.spam.score import wording
 from fuzzyhash.spam.shingles import shingles_of
 
 OFFER = """Dear {},
@@ -110,18 +113,49 @@ def test_the_match_is_the_closest_by_brute_force(spam_filter):
         assert result.score == pytest.approx(max(similarities), abs=0.07)
 
 
-def test_stock_phrases_count_only_in_a_language_that_ham_knows(spam_filter):
+def sentences(chance, words, count, length=30):
+    return [" ".join(chance.choices(words, k=length)) for _ in range(count)]
+
+
+def test_wording_counts_only_in_a_language_that_ham_knows(spam_filter):
     chance = random.Random(2)
-    phrases = [invent(chance, 3) for _ in range(40)]
-    everyday = invent(chance, 30)
-    spams = [f"{invent(chance, 90)} {phrase} {everyday}" for phrase in phrases * 2]
+    everyday, selling, working, foreign = (
+        ["".join(chance.choices(ascii_lowercase, k=7)) for _ in range(200)] for _ in range(4)
+    )
+    spams = sentences(chance, everyday + selling, 300) + sentences(chance, foreign, 100)
     spam_filter.learn_many(enumerate(spams), "spam")
-    spam_filter.learn_many(enumerate(invent(chance, 9) for _ in range(200)), "ham")
-    patchwork = " ".join([*phrases, everyday])
-    spam_filter.learn(everyday, "ham")
-    assert spam_filter.check(patchwork).verdict == "spam"
-    spam_filter.forget(everyday)
-    assert spam_filter.check(" ".join(phrases)).verdict == "clean"
+    spam_filter.learn_many(enumerate(sentences(chance, everyday + working, 1000)), "ham")
+    for words, verdict in [(selling, "spam"), (working, "clean")]:
+        why = spam_filter.explain(" ".join(everyday[:20] + words[:25]))
+        assert why.result.verdict == verdict and why.measures["resemblance"] < 0.05
+        assert any(word in why.phrases[0].text for word in words[:25])
+    assert spam_filter.check(" ".join(foreign[:45])).verdict == "clean"
+
+
+def test_wording_is_robinsons_indicator():
+    totals, tokens = Counts(200, 400), [Counts(20, 0), Counts(30, 2), Counts(0, 9), Counts(5, 9)]
+    chances = [(0.075 + 20) / 20.15, (0.075 + 32 * 0.15 / 0.1575) / 32.15, 0.075 / 9.15]
+    chances += [0.5] * 16
+    p = 1 - geometric_mean(1 - each for each in chances)
+    q = 1 - geometric_mean(chances)
+    assert wording(tokens, totals) == pytest.approx((p - q) / (p + q))
+
+
+def test_forgetting_takes_back_every_count(spam_filter, tmp_path):
+    def dump():
+        with closing(sqlite3.connect(tmp_path / "spam.db")) as connection:
+            return list(connection.iterdump())
+
+    links = "".join(f'<a href="https://example.com/{number}">more</a> ' for number in range(6))
+    newsletter = mail(OFFER.format("reader") + links, subtype="html")
+    spam_filter.learn(mail(OFFER.format("Ann")), "spam")
+    before = dump()
+    spam_filter.learn(newsletter, "ham")
+    spam_filter.learn(newsletter, "spam")
+    assert """INSERT INTO "totals" VALUES('newsletter',1);""" in dump()
+    assert spam_filter.check(newsletter) == ("clean", 0, None)
+    assert spam_filter.forget(newsletter) == 2
+    assert dump() == before
 
 
 def test_the_work_of_a_check_does_not_grow_with_common_shingles(spam_filter):
@@ -198,8 +232,8 @@ def test_slips(spam_filter, tmp_path):
 def test_catch_rate_on_real_mail(outside):
     rates = measure(cut(read_spamassassin(outside("data/spamassassin.tar.xz"))))
     assert rates.false_alarms == 0
-    assert rates.caught >= 0.40
-    assert rates.caught_at_best >= 0.51
+    assert rates.caught >= 0.65
+    assert rates.caught_at_best >= 0.80
 
 
 def test_a_link_is_lowered_as_in_unicode_14():

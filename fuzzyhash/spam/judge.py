@@ -128,7 +128,7 @@ def _wording(file: SpamFile, shingles: list[int], text: str, subject: str) -> fl
     words = words_of(text)
     keys = {*shingles, *words, *subject_words_of(subject)}
     counts, unseen = file.counts(keys), Counts()
-    are_in_ham = [counts.get(key, unseen).ham > 0 for key, word in words.items() if word.isalpha()]
-    trust = score.trust(totals, file.count_newsletters(), sum(are_in_ham) / max(1, len(are_in_ham)))
+    spelled = [counts.get(key, unseen) for key, word in words.items() if word.isalpha()]
+    trust = score.trust(totals, file.count_newsletters(), spelled)
     indicator = score.wording((counts.get(key, unseen) for key in keys), totals)
     return min(HIGHEST_WORDING, max(0.0, trust * indicator))

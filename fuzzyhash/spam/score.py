@@ -8,7 +8,7 @@ docs/spam.md has the rates that they reach, and the messages on which the consta
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from itertools import takewhile
-from math import exp, log
+from math import exp, fsum, log
 
 from fuzzyhash.spam.file import Counts
 
@@ -22,11 +22,13 @@ CONTAINED_SMOOTHING = 6  # shingles added to each spam: a long text may hold a s
 PRIOR_STRENGTH = 0.15  # Robinson's s: how many messages the guess of one half is worth
 HAM_BIAS = 1.5  # a false alarm costs more than a miss
 LEAST_DEVIATION = 0.3  # from one half; a token that is nearer counts as neutral
-NEUTRAL_TOKENS = 15  # added to each message, so that a short one needs stronger evidence
+# Chances that are added to those of each message, so that a few words alone never make it spam.
+PRESUMED = {0.5: 15, 0.05: 2}
 
-CAUTIOUS_TRUST, FULL_TRUST = 0.6, 2.6
+CAUTIOUS_TRUST, FULL_TRUST = 0.65, 2.6
 ENOUGH_NEWSLETTERS, ENOUGH_OF_EACH = 140, 100
-FAMILIAR = 0.5  # share of a message's words that ham knows, at least, if it knows the language
+USUAL = 0.005  # a word is usual in ham if more than this share of the hams have it
+FAMILIAR = 0.3  # in a language that ham knows, at least this share of a message's words are usual
 
 
 def default_threshold(ham_count: int) -> float:
@@ -83,21 +85,22 @@ def wording(tokens: Iterable[Counts], totals: Counts) -> float:
     P and Q are one less the geometric means of 1 − f and of f. Fisher's method takes the tokens
     for independent, and so is certain that a long newsletter is spam; a mean is not.
     """
-    alike = Counter(tokens)
-    alike[Counts()] += NEUTRAL_TOKENS
-    size = alike.total()
-    shares = [(spamminess(token, totals), count / size) for token, count in alike.items()]
-    for_spam = 1 - exp(sum(share * log(1 - chance) for chance, share in shares))
-    for_ham = 1 - exp(sum(share * log(chance) for chance, share in shares))
+    chances = Counter(PRESUMED)
+    for token, count in Counter(tokens).items():
+        chances[spamminess(token, totals)] += count
+    size = chances.total()
+    for_spam = 1 - exp(fsum(count * log(1 - each) for each, count in chances.items()) / size)
+    for_ham = 1 - exp(fsum(count * log(each) for each, count in chances.items()) / size)
     return (for_spam - for_ham) / (for_spam + for_ham)
 
 
-def trust(totals: Counts, newsletters: int, words_in_ham: float) -> float:
+def trust(totals: Counts, newsletters: int, words: Sequence[Counts]) -> float:
     """What `wording` is multiplied by. It means little where no ham is like the message.
 
     Until wanted newsletters are learned, all advertising reads as spam, and so does all mail in a
-    language that only spam is written in. `words_in_ham` is a share of the message's words.
+    language that only spam is written in. `words` are those of the message.
     """
     growth = (FULL_TRUST - CAUTIOUS_TRUST) * min(1, newsletters / ENOUGH_NEWSLETTERS)
-    familiarity = min(1, words_in_ham / FAMILIAR) ** 2
+    usual = sum(word.ham > USUAL * totals.ham for word in words) / max(1, len(words))
+    familiarity = min(1, usual / FAMILIAR) ** 2
     return (CAUTIOUS_TRUST + growth) * min(1, min(totals) / ENOUGH_OF_EACH) * familiarity

@@ -8,7 +8,7 @@ edit above it, so it is known by its content, as often as the report has that co
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.errors import InputError, OptionError
+from fuzzyhash.reports.review import is_spared
 from fuzzyhash.reports.schema import GroupEntry
 from fuzzyhash.sources.inputs import Paths, Sources, several
 
@@ -51,6 +52,7 @@ class _Known:
             raise InputError(f"--accept {path}: {error.strerror}") from None
         if (kind := self._report["kind"]) != sources.unit:
             raise OptionError(f"--accept {path} lists {kind}, and this run compares {sources.unit}")
+        _narrow_to_spared(self._report.get("groups", []))
         self._places = [os.path.dirname(path), os.curdir, *sources.paths, *sources.against]
 
     def among(self, findings: Findings) -> NDArray[np.bool_]:
@@ -85,6 +87,14 @@ class _Known:
         old, new = _move([path for each in paths for path in each], set(present), self._places)
         moved = ([_moved(path, old, new) for path in each] for each in paths)
         return moved, [present[position] for position in positions.tolist()]
+
+
+def _narrow_to_spared(groups: list[GroupEntry]) -> None:
+    """A review has accepted only what it spared. The rest is to go, or yet to be looked at."""
+    duplicates = (each for group in groups for each in group["duplicates"])
+    if any("decision" in each or "former_keeper" in each for each in chain(groups, duplicates)):
+        for group in groups:
+            group["duplicates"] = list(filter(is_spared, group["duplicates"]))
 
 
 def _fingerprints(group: GroupEntry) -> list[str]:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Matcher
+from fuzzyhash.duplicates.stages.copies import Copies
 from fuzzyhash.duplicates.stages.sketches import Sketches
 from fuzzyhash.duplicates.stages.verdicts import are_same
 from fuzzyhash.edges import Edges
@@ -51,6 +52,7 @@ class Findings:
     settings: dict[str, Any]
     turned_down: int  # matches that rested on boilerplate
     clusters: NDArray[np.int64] | None  # of each new document, if they were asked for
+    copies: Copies
     accepted: int = 0  # known matches, which are left out
     written: int | None = None  # records, if an output was asked for
 
@@ -62,7 +64,11 @@ class Findings:
 
     def _in_order(self, edges: Edges) -> Edges:
         if not self.paired:
-            return edges.take(np.lexsort((edges.document, -edges.similarity, edges.match)))
+            order: list[Any] = [edges.document, -edges.similarity, edges.match]
+            if self.kind == "files":  # of duplicates that copy each other, `apply` leaves the first
+                later = self.copies.copy[np.isin(self.copies.original, edges.document)]
+                order.insert(1, np.isin(edges.document, later))
+            return edges.take(np.lexsort(order))
         if not self.matcher.directed:  # a pair's `a` is its `document`, and the earlier input
             ends = edges.document, edges.match
             edges = edges._replace(document=np.minimum(*ends), match=np.maximum(*ends))

@@ -92,4 +92,6 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
         edges = with_copies_grouped(Edges.joined([upheld, *others]), copies)
     edges = Edges.joined([edges.take(edges.document >= references), inputs.indexed])
     described = settings.describe()
-    return Findings(job, inputs, sketches, edges, matcher, pairs, described, turned_down, clusters)
+    return Findings(
+        job, inputs, sketches, edges, matcher, pairs, described, turned_down, clusters, copies
+    )

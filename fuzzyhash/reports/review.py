@@ -31,22 +31,21 @@ def fates(group: GroupEntry, *, similar: bool = False) -> Iterator[Fate]:
     for entry, hold, _ in own:
         if hold:
             held.setdefault(entry["fingerprint"], []).append(entry)
-    # Of exact copies that are all held, one is enough.
-    staying = {fingerprint: min(copies, key=_claim_to_stay) for fingerprint, copies in held.items()}
+    # Of exact copies that are all held, one is enough: a spared one, or else the first, since the
+    # scan lists first the one that it would keep.
+    staying = {fingerprint: max(copies, key=is_spared) for fingerprint, copies in held.items()}
     for fate in own:
         twin = staying.get(fate.entry["fingerprint"])
         is_second_copy = fate.hold not in (None, Hold.SPARED) and twin is not fate.entry
         yield Fate(fate.entry, twin=twin) if is_second_copy else fate
 
 
-def _claim_to_stay(entry: DuplicateEntry) -> tuple[bool, int, int]:
-    """A spared file, or else the likely original: the shallower path, and then the shorter."""
-    path = entry["id"]
-    return entry.get("decision") != "spared", path.count("/") + path.count("\\"), len(path)
+def is_spared(entry: DuplicateEntry) -> bool:
+    return entry.get("decision") == "spared"
 
 
 def _hold(group: GroupEntry, entry: DuplicateEntry, similar: bool) -> Hold | None:
-    if entry.get("decision") == "spared":
+    if is_spared(entry):
         return Hold.SPARED
     if entry["fingerprint"] == group["fingerprint"]:  # whatever an edited verdict says
         return None

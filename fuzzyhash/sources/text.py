@@ -11,6 +11,7 @@ SAMPLE = 8192  # bytes that decide between text and binary
 
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 WIDE = ("utf-16", "utf-32")
+_ASCII = bytes(range(128))
 _WHITE = b"\xff" * 32
 
 
@@ -59,18 +60,28 @@ def text_and_encoding(data: bytes) -> tuple[str, str]:
     with suppress(UnicodeDecodeError):
         if _may_be_utf8(data):
             return data.decode().removeprefix("\ufeff").rstrip("\0"), "utf-8"
-    encoding = _detect(data)
-    return data.decode(encoding, "replace").rstrip("\0"), encoding
+    encoding = encoding_of_stream(lambda: iter([data]))
+    return data.decode(encoding, "replace").removeprefix("\ufeff").rstrip("\0"), encoding
 
 
 def encoding_of_stream(chunks: Callable[[], Iterator[bytes]]) -> str:
-    """The encoding of content that is too large to hold. Each call of `chunks` starts over."""
-    head = next(chunks(), b"")
+    """Each call of `chunks` starts over."""
+    if not _may_be_utf8(head := next(chunks(), b"")):
+        return _detect(head)
     with suppress(UnicodeDecodeError):
-        if _may_be_utf8(head):
-            deque(codecs.iterdecode(chunks(), "utf-8"), maxlen=0)
-            return "utf-8"
-    return _detect(head)
+        deque(codecs.iterdecode(chunks(), "utf-8"), maxlen=0)
+        return "utf-8"
+    # The detector rules UTF-8 out for one bad byte. Legacy text is rarely valid even by half.
+    beyond_ascii = bad = 0
+    for text in codecs.iterdecode(chunks(), "utf-8", "replace"):
+        beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
+        bad += text.count("\ufffd")
+    if beyond_ascii >= 3 * bad:
+        return "utf-8"
+    # It also reads only the start of what it is given, and ASCII tells it nothing.
+    chunk = next(each for each in chunks() if not each.isascii())
+    first = len(chunk) - len(chunk.lstrip(_ASCII))
+    return _detect(chunk if first < SAMPLE else chunk[chunk.rfind(b" ", 0, first) + 1 :])
 
 
 def _may_be_utf8(data: bytes) -> bool:

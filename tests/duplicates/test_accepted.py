@@ -62,6 +62,18 @@ def test_the_same_names_in_another_folder_are_new(repo):
     assert new() == ["b.md"]
 
 
+def test_a_review_accepts_only_what_it_spared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "abcd":
+        Path(name).write_text(f"{TEXT} {name}")
+    record("known.json", ".")
+    report = json.loads(Path("known.json").read_text())
+    spared, approved, _ = report["groups"][0]["duplicates"]
+    spared["decision"], approved["decision"] = "spared", "approved"
+    Path("known.json").write_text(json.dumps(report))
+    assert new() == ["c", "d"]
+
+
 def test_a_report_of_version_1_from_windows(repo):
     report = json.loads(Path("known.json").read_text().replace("docs/", "docs\\\\"))
     Path("known.json").write_text(json.dumps(report | {"base": "C:\\work", "version": 1}))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fuzzyhash.duplicates.api import scan_files
 from fuzzyhash.errors import InputError, StorageError
 from fuzzyhash.reports.quarantine import journal
 from fuzzyhash.reports.quarantine.operations import apply, undo
@@ -189,11 +190,19 @@ def test_of_exact_copies_that_stay_one_is_enough(docs, twins, folder, decisions,
     assert sorted(files_under(docs)) == ["keep", *left, "sub/far"]
 
 
-def test_the_likely_original_is_the_twin_that_stays(docs, folder):
-    copies = dict.fromkeys(["a/n", "near (1)"], FILES["near"])
-    write_files(docs, copies)
-    apply(report_of_files(docs, ["keep", *copies, "near"], decision=None), folder)
-    assert sorted(files_under(docs)) == ["keep", "near", "sub/far"]
+@pytest.mark.parametrize(
+    ("options", "left"),
+    [({}, "n.txt"), ({"prefer": "z"}, "z/n.txt"), ({"keep": "oldest"}, "n (1).txt")],
+)
+def test_the_twin_that_stays_is_the_one_that_the_scan_would_keep(tmp_path, folder, options, left):
+    text = " ".join(map(str, range(99))).encode()
+    twins = dict.fromkeys(["n (1).txt", "n.txt", "z/n.txt"], text)
+    write_files(scanned := tmp_path / "scanned", {"z/k": text + b" more", **twins})
+    for age, name in enumerate(["z/k", *twins]):
+        os.utime(scanned / name, (age, age))
+    with scan_files(scanned, **options) as findings:
+        apply(findings.report(), folder)
+    assert sorted(files_under(scanned)) == sorted(["z/k", left])
 
 
 def test_a_copy_stays_if_its_twin_has_changed(docs, twins, folder):

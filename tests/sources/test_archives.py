@@ -84,6 +84,12 @@ def test_the_page_names_the_members_that_differ(tmp_path):
     assert "postscript" in page
 
 
+def test_of_equal_texts_the_one_that_holds_more_is_kept(tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped(NOTES))
+    (tmp_path / "a (1).zip").write_bytes(zipped(NOTES | {"logo": bytes(range(99))}))
+    assert fh.dedupe_files(tmp_path).kept == [str(tmp_path / "a (1).zip")]
+
+
 def test_what_surrounds_the_content_makes_no_match(tmp_path, make_docx):
     def jar(seed):
         return zipped({"LICENSE": prose(0, 2000), "a.class": random.Random(seed).randbytes(3000)})

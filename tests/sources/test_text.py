@@ -1,5 +1,6 @@
 """Text is read whatever its encoding, and binary data is left as it is."""
 
+import gzip
 import random
 import subprocess
 import sys
@@ -28,6 +29,19 @@ def test_text_with_and_without_padding(text, encoding, padding):
 @pytest.mark.parametrize("text", [ENGLISH, ENGLISH.replace("£", "$"), RUSSIAN])
 def test_wide_text_needs_no_mark(text, encoding):
     assert document_from("a", text.encode(encoding)).content == text
+
+
+@pytest.mark.parametrize("text", [RUSSIAN, "Un café très serré.", "明天会下雨"])
+def test_a_bad_byte_costs_only_itself(text):
+    assert document_from("a", b"\xe9 " + text.encode()).content == "\ufffd " + text
+    assert document_from("a", (text + "€").encode()[:-1]).content == text + "\ufffd"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["held", "streamed"])
+def test_a_legacy_encoding_may_show_late(pack):
+    text = "a line of a log\n" * 80_000 + RUSSIAN * 5
+    content = document_from("a", pack(text.encode("cp1251"))).content
+    assert (content if type(content) is str else "".join(content.chunks())).endswith(RUSSIAN)
 
 
 def test_binary_data_stays_binary():

@@ -54,8 +54,9 @@ class KeepOrder:
         return list(found.T[::-1] * (-1 if self.rule.startswith("max") else 1))
 
     def _among_equals(self, positions: NDArray[Any], paths: list[str]) -> list[NDArray[Any]]:
-        """A copy tends to lie deeper than its original, or to have a longer name. Failing that, a
-        legacy encoding may have lost characters."""
+        """A signed lease holds more than a blank one. A copy tends to lie deeper than its original,
+        or to have a longer name. Failing that, a legacy encoding may have lost characters."""
+        held = {at: len(each.items) for at, each in self.sketches.enclosures() if each.items}
         legacy = [note.id for note in self.sketches.notes() if note.code == Code.GUESSED_ENCODING]
         here = os.getcwd()
         whole = [os.path.normpath(os.path.join(here, path)) for path in paths]
@@ -63,4 +64,5 @@ class KeepOrder:
             np.isin(positions, legacy),
             np.array([len(path) - path.rfind(os.sep) for path in whole], np.int64),
             np.array([path.count(os.sep) for path in whole], np.int64),
+            -np.array([held.get(at, 0) for at in positions.tolist()], np.int64),
         ]

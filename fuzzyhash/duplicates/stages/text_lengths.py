@@ -18,7 +18,8 @@ def record_length(text: str) -> int:
 def file_length(text: str) -> int:
     """As `record_length`, and the same whether the text is composed or decomposed.
 
-    A question mark does not count, since an encoding puts it for a character that it lacks.
+    A question mark does not count, since an encoding puts it for a character that it lacks, nor
+    does U+FFFD, which stands for a bad byte.
     """
     content: Content = view(text)
     others: list = []
@@ -35,7 +36,7 @@ def file_length(text: str) -> int:
 
 @cython.cfunc
 def _sift(codes: cython.pointer[CodeUnit], text: str, others: list) -> cython.Py_ssize_t:
-    """Count the question marks, and add to `others` each run of `text` that is not ASCII."""
+    """Count both marks, and add to `others` each run of `text` that is not ASCII."""
     total: cython.Py_ssize_t = 0
     start: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
@@ -44,7 +45,7 @@ def _sift(codes: cython.pointer[CodeUnit], text: str, others: list) -> cython.Py
         marks: CodeUnit = 0
         seen: CodeUnit = 0
         for i in range(start, stop):
-            marks += codes[i] == 63
+            marks += (codes[i] == 63) | (codes[i] == cython.cast(cython.uint, 0xFFFD))
             seen |= codes[i]
         if seen >= 128:
             others.append(text[start:stop])

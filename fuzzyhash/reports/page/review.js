@@ -37,24 +37,19 @@ function standingsOf(group) {
   return withFates(standings);
 }
 
-// Lower is stronger: the shallower path, and then the shorter.
-const claimToStay = (member) =>
-  (member.claim ??= member.name.split(/[/\\]/).length * 1e6 + [...member.name].length);
-
 function withFates(standings) {
-  const ranked = [...standings].sort((one, other) => claimToStay(one.member) - claimToStay(other.member));
   const firsts = new Map();
-  for (const each of ranked) {
+  for (const each of standings) {
     const first = firsts.get(each.member.content);
     if (!first) firsts.set(each.member.content, each);
     // The other copies were shown as spare already, so approving the first must not bring one back.
     each.isApproved = (each.decision ?? first?.decision) === "approved" && !each.isUncompared;
     each.moves = each.decision !== "spared" && (each.verdict !== "similar" || each.isApproved);
   }
-  // Of exact copies that stay, one is enough: a spared one, or else the likely original.
+  // Of exact copies that stay, one is enough: a spared one, or else the first in the report.
   const staying = new Map();
-  const undecided = ranked.filter((each) => !each.moves && each.decision !== "spared");
-  for (const each of [...ranked.filter((each) => each.decision === "spared"), ...undecided]) {
+  const undecided = standings.filter((each) => !each.moves && each.decision !== "spared");
+  for (const each of [...standings.filter((each) => each.decision === "spared"), ...undecided]) {
     if (!staying.has(each.member.content)) staying.set(each.member.content, each);
   }
   for (const each of undecided) {

@@ -84,7 +84,8 @@ def describe(character: str) -> tuple[list[bytes], int, bool]:
     """
     if "\u4e00" <= character <= "\u9fff":  # a text has thousands of these, and the rules are slow
         plain = character.encode()
-        return [plain, GAP + plain + GAP, plain, EDGE + plain + EDGE, plain], 0, False
+        alone = GAP + plain + GAP
+        return [plain, alone, plain, EDGE + plain + EDGE, alone, plain], 0, False
     if not is_assigned(character):
         plain = character.encode()
         in_text = EDGE + plain + EDGE if ord(character) in _EMOJI else GAP

@@ -9,6 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import fuzzyhash as fh
+from fuzzyhash.features.characters import _SPELLERS, describe
 from fuzzyhash.features.sets import shingle_hashes
 from fuzzyhash.features.shingle import Chunked, Shingle
 from fuzzyhash.features.unicode14 import is_assigned
@@ -85,6 +86,10 @@ def test_every_character_counts_as_the_definition_says(spelling):
     assigned = filter(is_assigned, map(chr, [*range(0x3500), *range(0xFB00, 0x10000)]))
     emoji = map(chr, range(0x1F300, 0x1F700))
     assert_hashes_stand_for_shingles([" ".join(f"a{c}b" for c in [*assigned, *emoji])], spelling)
+
+
+def test_the_shortcut_for_han_fills_every_form_as_the_rules_do():
+    assert describe("\u4e00") == ([spell("\u4e00") for spell in _SPELLERS], 0, False)
 
 
 def test_every_character_folds_as_unicodedata_says():

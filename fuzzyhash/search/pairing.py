@@ -13,6 +13,7 @@ from fuzzyhash.edges import Edges
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.search.hits import Hits, Limit
 from fuzzyhash.search.key_plans import choose_keys
+from fuzzyhash.search.multi_index import BLOCKS, BUCKETS, REACH, WIDTH, BlockJoin
 from fuzzyhash.search.outlines import Outliner, SignatureOutliner, choose_outliner
 from fuzzyhash.search.sifting import SiftedTable
 from fuzzyhash.search.table import DigestTable
@@ -21,6 +22,7 @@ STRETCH = 1024  # rows searched for in one call, between which Ctrl-C is heard
 SCANNED_PAIRS = 1 << 24  # and the most that such a call scans
 SAMPLE, CROWDED = 2048, 1000  # rows; and the entries in one row's buckets that make a sieve pay
 JOINED_SHARE = 1 / 4  # a bucket is read in one piece, so even a weak key beats a scan
+MOST_BLOCKS = 20  # more make for larger buckets than multi-index hashing has to look in
 
 
 def find_pairs(
@@ -34,7 +36,14 @@ def find_pairs(
 ) -> Edges:
     """Pair each row from `first` on with earlier ones. Sorted by document, then match."""
     keys = choose_keys(scheme, limit, JOINED_SHARE)
-    if isinstance(keys, BlockKeys):
+    if (
+        isinstance(keys, BlockKeys)
+        and scheme.width == WIDTH
+        and MOST_BLOCKS < keys.most <= REACH + 1
+    ):
+        joins = (BlockJoin(scheme, limit, tags, digests, block, first) for block in range(BLOCKS))
+        edges = Edges.joined(in_stretches(each.search, range(BUCKETS), threads) for each in joins)
+    elif isinstance(keys, BlockKeys):
         edges = Edges.joined(_join_buckets(scheme, keys, tags, digests, limit, first, threads))
     elif outliner := choose_outliner(scheme, limit):
         edges = _sifted(scheme, outliner, tags, digests, limit, first, threads)

@@ -185,6 +185,23 @@ def test_simhash_blocks_miss_nothing_at_their_edge(make_index, size, distance):
     assert {len(matches) for matches in index.query_many(entries)} == {2}
 
 
+@pytest.mark.parametrize("distance", [24, 31])
+def test_pdq_pairs_miss_nothing_at_their_edge(distance):
+    chance, numbers = random.Random(4), []
+    for _ in range(300):  # as few blocks as can be are within one bit
+        blocks = chance.sample(range(16), 16)
+        places = [16 * block + bit for block in blocks for bit in chance.sample(range(16), 2)]
+        bits = chance.getrandbits(256)
+        numbers += [bits ^ sum(1 << at for at in places[:count]) for count in (0, 24, 31, 32)]
+    index = fh.Index(method="pdq")
+    index.add_many(enumerate(fh.Pdq.from_bytes(each.to_bytes(32)) for each in numbers))
+    apart = ((i, j, (a ^ b).bit_count()) for (i, a), (j, b) in combinations(enumerate(numbers), 2))
+    expected = [each for each in apart if each[2] <= distance]
+    for threads in 1, 3:
+        found = index.pairs(max_distance=distance, threads=threads)
+        assert sorted((pair.a, pair.b, pair.distance) for pair in found) == expected
+
+
 @pytest.mark.parametrize(("threshold", "size"), [(0.3, 128), (0.8, 128), (0.95, 128), (0.7, 20)])
 def test_minhash_finds_pairs_that_barely_meet_the_threshold(threshold, size):
     shared = round(200 * threshold / (1 + threshold))

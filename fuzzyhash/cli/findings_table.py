@@ -2,16 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import click
+import numpy as np
 
 from fuzzyhash.cli.printer import table_line
 from fuzzyhash.cli.terminal import readable_size
-from fuzzyhash.duplicates.findings import Findings
-from fuzzyhash.reports.review import Fate, fates
+from fuzzyhash.duplicates.findings import BLOCK, Findings
+from fuzzyhash.reports.review import fates
 from fuzzyhash.reports.schema import MatchEntry
+
+_ROLES = np.array(["index", "ref", "keep"], object)  # in the order of their positions
+_readable_size = lru_cache(1 << 12)(readable_size)
 
 
 def table_lines(findings: Findings) -> Iterator[str]:
@@ -26,24 +32,45 @@ def table_lines(findings: Findings) -> Iterator[str]:
 
 def _pair_lines(findings: Findings) -> Iterator[str]:
     for pair in findings.pairs():
-        cells = pair["verdict"], _score(pair), pair["a"], pair["b"], _remarks(pair)
+        score = _score(pair["verdict"], pair["similarity"], pair["estimated"])
+        cells = pair["verdict"], score, pair["a"], pair["b"], _remarks(pair)
         yield table_line("{:<7} {:>6}  {}\t{}{}", cells)
 
 
 def _group_lines(findings: Findings) -> Iterator[str]:
+    """From the columns, since making the entries of a report would take longer than the search."""
+
+    def sizes_and_names(positions: Any) -> tuple[Iterable[str], list[Any]]:
+        return map(_readable_size, findings.sizes[positions].tolist()), findings.name(positions)
+
     size = _styled("{:>7}", dim=True)
     of_keeper = f"{_styled('{:<14}', fg='green', bold=True)}  {size}  {{}}"
     of_duplicate = f"{{:<7}} {{:>6}}  {size}  {{}}{_styled('{}', dim=True)}"
-    for number, group in enumerate(findings.groups()):
-        role = "ref" if group["reference"] else "keep"
-        role, size = ("index", "") if group.get("indexed") else (role, readable_size(group["size"]))
-        keeper = table_line(of_keeper, (role, size, group["keep"]))
-        yield "\n" * (number > 0) + keeper
-        entries = group["duplicates"]
-        listed = fates(group) if findings.kind == "files" else map(Fate, entries)
-        for entry, _, twin in listed:
-            cells = entry["verdict"], _score(entry), readable_size(entry["size"]), entry["id"]
-            yield table_line(of_duplicate, (*cells, _remarks(entry, twin and twin["id"])))
+    starts_group = np.diff(findings.edges.match, prepend=-1) != 0
+    remarks, gap = _remarks_on_files(findings) if findings.kind == "files" else repeat(""), ""
+    for start in range(0, len(starts_group), BLOCK):
+        block = slice(start, start + BLOCK)
+        edges, verdicts = findings.edges.take(block), findings.verdicts(block)
+        kept = edges.match[starts_group[block]]
+        roles = _ROLES[
+            np.searchsorted([findings.inputs.entries, findings.references], kept, "right")
+        ]
+        keepers = zip(roles, *sizes_and_names(kept), strict=True)
+        scores = map(_score, verdicts, edges.similarity.tolist(), edges.estimated.tolist())
+        rows = zip(verdicts, scores, *sizes_and_names(edges.document), remarks, strict=False)
+        lines: list[str] = []
+        for is_first, row in zip(starts_group[block].tolist(), rows, strict=True):
+            if is_first:
+                role, size, name = next(keepers)
+                lines += gap, table_line(of_keeper, (role, size * (role != "index"), name))
+                gap = "\n"
+            lines.append(table_line(of_duplicate, row))
+        yield "".join(lines)
+
+
+def _remarks_on_files(findings: Findings) -> Iterator[str]:
+    for group in findings.groups():
+        yield from (_remarks(entry, twin and twin["id"]) for entry, _, twin in fates(group))
 
 
 def _styled(field: str, **style: Any) -> str:
@@ -51,12 +78,11 @@ def _styled(field: str, **style: Any) -> str:
     return click.style(field, **style) if is_coloured else field
 
 
-def _score(entry: MatchEntry) -> str:
-    if entry["verdict"] != "similar":
+def _score(verdict: str, similarity: float, estimated: bool) -> str:
+    if verdict != "similar":
         return ""
     # 1.000 is for equal sets alone.
-    score = entry["similarity"] if entry["similarity"] == 1 else min(entry["similarity"], 0.999)
-    return f"{'~' * entry['estimated']}{score:.3f}"
+    return f"{'~' * estimated}{similarity if similarity == 1 else min(similarity, 0.999):.3f}"
 
 
 def _remarks(entry: MatchEntry, twin: object = None) -> str:

@@ -27,6 +27,8 @@ _PHOTO = 50_000  # bytes
 _SUBJECT = re.compile(rb"^subject:(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 2000  # characters; decoding takes quadratic time
 _FIELD = re.compile(rb"([!-9;-~]+):")
+# The fields before the first that describes the body. Parsing them takes longer than the body does.
+_OTHER_FIELDS = re.compile(rb"\A(?:(?!content-)[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)++", re.IGNORECASE)
 _MAIL_FIELDS = frozenset(
     b"from to cc subject date received return-path delivered-to reply-to message-id mime-version "
     b"content-transfer-encoding".split()
@@ -124,22 +126,27 @@ def is_mail(data: bytes, *, likely: bool = False) -> bool:
 def split_mbox(lines: Iterable[bytes]) -> Iterator[bytes]:
     """The messages of an mbox, one at a time. `lines` keep their ends, as an open file's do."""
     message: list[bytes] = []
+    follows_envelope = False
     for line in lines:
-        if len(message) > 1 and _ENVELOPE.match(message[-1]) and _FIELD.match(line):
+        if follows_envelope and len(message) > 1 and _FIELD.match(line):
             if (finished := b"".join(message[:-1])).strip():
                 yield finished
             del message[:-1]
-        message.append(line[1:] if line.startswith(b">From ") else line)
+        if follows_envelope := line.startswith((b"From ", b">From ")):
+            line = line.removeprefix(b">")
+            follows_envelope = bool(_ENVELOPE.match(line))
+        message.append(line)
     if message:
         yield b"".join(message)
 
 
 def read_body(message: bytes) -> Body:
     """The body of one message, with or without its envelope line."""
+    message = _tidied(message)
     try:
-        return visible_body(parse(message))
+        return visible_body(BytesParser().parsebytes(_OTHER_FIELDS.sub(b"X:\n", message)))
     except PARSER_FAILURES:
-        return Body(decode_declared(_tidied(message).partition(b"\n\n")[2], None), [])
+        return Body(decode_declared(message.partition(b"\n\n")[2], None), [])
 
 
 def parse(message: bytes) -> Message:

@@ -19,6 +19,9 @@ from fuzzyhash.features.pictures import MIN_SIDE, Picture
 TURNS = (None, *Transpose)
 _COARSE_SIDE, _ICON_SIDE = 200, 100
 _FLAT = 8  # levels between a picture's darkest and lightest parts
+# Most terms of a smooth picture are near zero, so that noise would decide their bits. This faint
+# pattern, in thousandths of a level, decides them instead.
+_TEXTURE = np.random.RandomState(1).randint(-1500, 1500, (64, 64))
 
 
 class Tolerance(NamedTuple):
@@ -41,7 +44,7 @@ class Tolerance(NamedTuple):
         return bool(worst <= self.least + 3 * np.quantile(shares[busy], 0.75))
 
 
-_USUAL = Tolerance(4, 12, 0.05, 0.25)
+_USUAL = Tolerance(5, 12, 0.05, 0.25)
 _PALETTE = _USUAL._replace(floor=20, least=0.15)  # 256 colours leave steps in a photo
 _COLOUR = Tolerance(8, 8, 0.2, 0.3)
 # An icon has too few tiles to show what is usual. If it was neither resized nor compressed, there
@@ -63,7 +66,7 @@ class View(NamedTuple):
         coarse = _resized(fine, (round(fine.width / scale), round(fine.height / scale)))
         if coarse.mode == "RGB" and np.ptp(np.asarray(coarse).T.copy(), axis=0).max() <= 4:
             fine, coarse = fine.convert("L"), coarse.convert("L")
-        is_drawing = picture.is_transparent or _is_icon(picture) or _is_simple(coarse)
+        is_drawing = picture.is_transparent or _is_icon(picture) or _is_simple(picture, coarse)
         return cls(picture._replace(pixels=fine), coarse, is_drawing)
 
     @property
@@ -91,7 +94,7 @@ def is_flat(image: Image) -> bool:
 def digests_of_turns(grey: Image) -> bytes:
     """The grid is of means, which unlike PDQ's own samples turn with the picture exactly."""
     grid = grid_of(grey)
-    grids = np.array([turned(grid, turn) for turn in range(len(TURNS))]) * 1000
+    grids = np.array([turned(grid, turn) for turn in range(len(TURNS))]) * 1000 + _TEXTURE
     return b"".join(map(bits_of, grids.astype(np.int32)))
 
 
@@ -99,11 +102,11 @@ def _is_icon(picture: Picture) -> bool:
     return max(picture.size) < _ICON_SIDE * (3 if picture.is_transparent else 1)
 
 
-def _is_simple(image: Image) -> bool:
-    """Whether it is mostly plain or evenly shaded. Large icons are square."""
-    grid = np.asarray(grid_of(image))
+def _is_simple(picture: Picture, coarse: Image) -> bool:
+    """Whether it is mostly plain or evenly shaded. In an app icon's format, it need be less so."""
+    grid = np.asarray(grid_of(coarse))
     bends = np.diff(grid, 2, axis=0)[:, 1:-1] + np.diff(grid, 2, axis=1)[1:-1]
-    is_square = image.width == image.height
+    is_square = picture.size[0] == picture.size[1] <= 1024
     return bool(np.mean(abs(bends) > 0.5) < (0.6 if is_square else 0.2))
 
 

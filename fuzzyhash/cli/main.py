@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from contextlib import suppress
 from importlib import import_module
 
@@ -63,6 +64,7 @@ def fuzzyhash() -> None:
 
 def main() -> None:
     gc.set_threshold(50_000)  # commands make many small objects, and next to no cycles
+    warnings.filterwarnings("ignore", module="PIL")  # of damaged tags, in files it does not name
     try:
         status = fuzzyhash.main(
             prog_name="fuzzyhash", standalone_mode=False, windows_expand_args=False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum
 from importlib import import_module
 from io import SEEK_END, BytesIO
@@ -42,7 +42,7 @@ _LIGHT = 224  # a shape this bright would vanish on white
 class Fault(Enum):
     UNKNOWN = "this is not a picture in a format that can be decoded"
     HEIF = "this picture is in the format HEIF, which Pillow does not decode"
-    DAMAGED = "this picture is damaged"
+    DAMAGED = "this picture is damaged, or Pillow cannot decode it"
     FRAMES = "this picture has several frames or pages"
     LARGE = f"this picture is past the limit of {MAX_PIXELS:,} pixels, {MAX_SIDE:,} a side or 1 GiB"
     SMALL = f"this picture is under {MIN_SIDE} pixels wide or high"
@@ -149,7 +149,7 @@ def _shown(image: "Image", side: int | None, grey: bool) -> Picture:
     drafted = side and image.draft(mode, (width // scale, height // scale))
     image.load()  # which turns a TIFF upright
     size = size if drafted else image.size
-    orientation = image.getexif().get(_ORIENTATION, 1)
+    orientation = _orientation(image)
     extent = drafted[1] if drafted else (0, 0, *size)
     image, is_transparent = _opaque(image, mode)
     reduced = size[0] // scale, size[1] // scale
@@ -159,6 +159,12 @@ def _shown(image: "Image", side: int | None, grey: bool) -> Picture:
         image = image.transpose(_pillow("Image").Transpose(_UPRIGHTING[orientation]))
         size = (size[1], size[0]) if orientation > 4 else size
     return Picture(image, size, depth, is_transparent, is_lossy)
+
+
+def _orientation(image: "Image") -> Any:
+    with suppress(Exception):  # a viewer shows a picture whose tags are damaged
+        return image.getexif().get(_ORIENTATION, 1)
+    return 1
 
 
 def _has_more_frames(image: "Image") -> bool:

@@ -125,9 +125,15 @@ def test_a_damaged_picture_is_compared_as_bytes(write):
     whole = saved(photo(1), "JPEG")
     result = fh.dedupe_files(write({"a.jpg": whole[:-2000], "b.jpg": whole[:-2100]}))
     assert [group.keep for group in result.groups] == ["a.jpg"]
-    assert [note.reason for note in result.warnings] == [
-        "compared as bytes: this picture is damaged"
-    ] * 2
+    assert ["bytes: this picture is damaged" in note.reason for note in result.warnings] == [1, 1]
+
+
+def test_damaged_tags_and_odd_shapes_do_no_harm(write, cli):
+    for number, tags in enumerate([b"nonsense", b"II*\0\x08\0\0\0\xff\xff" + bytes(20)]):
+        write({f"in/{number}.jpg": saved(photo(1), "JPEG", exif=b"Exif\0\0" + tags, dpi=(72, 72))})
+    write({f"in/thin.{suffix}": photo(2, (5, 9000)) for suffix in ("png", "bmp")})
+    done = cli("dedupe", "in", "--report", "page.html")
+    assert done.stderr.startswith("4 files, 2 duplicates in 2 groups")
 
 
 def test_without_pillow_a_run_says_so_once(write, monkeypatch):

@@ -30,8 +30,9 @@ def add_thumbnails(groups: list[dict[str, Any]], read: Callable[[Any], Any], thr
             picture = read_picture(read(id) or b"", side)
         except (OSError, FuzzyHashError):
             return None
-        picture.pixels.thumbnail((side, side))
-        picture.pixels.save(stored := BytesIO(), "JPEG", quality=75, comment=b"")
+        scale = min(1, side / max(picture.size))
+        width, height = (max(1, round(scale * each)) for each in picture.size)
+        picture.pixels.resize((width, height)).save(stored := BytesIO(), "JPEG", quality=75, comment=b"")
         return {"size": picture.size, "jpeg": b64encode(stored.getvalue()).decode()}
 
     made = map_threads(thumbnail, (id for _, _, id in wanted), threads)

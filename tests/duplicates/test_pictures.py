@@ -3,6 +3,7 @@
 import json
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,15 @@ def test_pages_that_differ_in_a_digit_do_not_match(write, suffix, look):
     copy = saved(page(1, "1,257.00", **look), "JPEG", quality=50)
     paths = write({**pages, f"other.{suffix}": page(2, **look), "copy.jpg": copy})
     assert grouped(paths, keep="first") == {f"7.{suffix}": ["copy.jpg"]}
+
+
+def test_a_copy_is_found_in_a_crowd_of_look_alikes(write):
+    numbers = map("".join, permutations("1478"))  # which all take as much ink
+    pages = {f"{number}.png": page(1, number, (900, 200)) for number in numbers}
+    copies = {name.replace("png", "jpg"): pages[name] for name in list(pages)[::5]}
+    expected = {name.replace("jpg", "png"): [name] for name in copies}
+    assert grouped(write(pages | copies), keep="first") == expected
+    assert grouped([*copies, *pages], keep="first") == {b: [a] for a, [b] in expected.items()}
 
 
 @pytest.mark.parametrize("side", [16, 48, 256])

@@ -32,7 +32,9 @@ def add_thumbnails(groups: list[dict[str, Any]], read: Callable[[Any], Any], thr
             return None
         scale = min(1, side / max(picture.size))
         width, height = (max(1, round(scale * each)) for each in picture.size)
-        picture.pixels.resize((width, height)).save(stored := BytesIO(), "JPEG", quality=75, comment=b"")
+        picture.pixels.resize((width, height)).save(
+            stored := BytesIO(), "JPEG", quality=75, comment=b""
+        )
         return {"size": picture.size, "jpeg": b64encode(stored.getvalue()).decode()}
 
     made = map_threads(thumbnail, (id for _, _, id in wanted), threads)

@@ -23,6 +23,7 @@ class Chunked(NamedTuple):
 
     is_text: bool
     chunks: Callable[[], Iterator[str] | Iterator[bytes]]
+    length: int | None = None  # if it is known without reading
 
 
 Content = str | bytes | Chunked

@@ -77,7 +77,7 @@ def read_archive(
     members = Enclosures(ARCHIVE, 0, [("member", hashes[at], at[top:]) for at in sorted(hashes)])
     as_text = text >= TEXT_SHARE * total
     if total > most:
-        return Chunked(as_text, lambda: _in_a_row(pieces(), as_text)), members
+        return Chunked(as_text, lambda: _in_a_row(pieces(), as_text), total), members
     held.sort(key=attrgetter("name"))
     return ("" if as_text else b"").join(_in_a_row(held, as_text)), members
 

@@ -19,6 +19,7 @@ from fuzzyhash.sources.opener import LARGE
 from fuzzyhash.sources.walk import File
 
 WORTH_WORKERS = 2 << 20  # bytes on disk
+_MOST_SENT = LARGE // 8  # a larger file may unpack to a stream, which a worker would read in vain
 _COSTLY = (*FORMATS, *SUFFIXES, *ARCHIVES)
 
 Outcome = Document | OSError
@@ -38,7 +39,7 @@ class Reader:
         files = self._files
         if not self._uses_workers:
             return list(read_batch([files[at] for at in positions], self._raw))
-        costly = [at for at in positions if self.costly[at] and files[at].size <= LARGE]
+        costly = [at for at in positions if self.costly[at] and files[at].size <= _MOST_SENT]
         answers = _ask_worker([files[at] for at in costly]) if costly else []
         apart = {at: each for at, each in zip(costly, answers, strict=False) if each}
         here = read_batch([files[at] for at in positions if at not in apart], self._raw)

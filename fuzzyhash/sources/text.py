@@ -11,6 +11,7 @@ SAMPLE = 8192  # bytes that decide between text and binary
 
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 WIDE = ("utf-16", "utf-32")
+_UNMARKED = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _ASCII = bytes(range(128))
 _WHITE = b"\xff" * 32
 
@@ -20,11 +21,20 @@ def is_text(data: bytes) -> bool:
     if _looks_like_text(data):
         return True
     sample = data[:SAMPLE]  # in UTF-16 and UTF-32, a control byte is only part of a character
-    if not (encoding := _detect(sample)).startswith(WIDE):
+    if sample.startswith(BYTE_ORDER_MARKS):
+        return _looks_like_text(sample.decode(_detect(sample), "replace").encode())
+    # The detector comes last, since it takes longer than comparing a binary file does.
+    possible = [each for each in _UNMARKED if _reads_as(sample, each)]
+    return bool(possible) and _detect(sample) in possible
+
+
+def _reads_as(sample: bytes, encoding: str) -> bool:
+    """Without a byte order mark, spaces and line ends are what tells text from numbers."""
+    try:
+        decoded = codecs.getincrementaldecoder(encoding)().decode(sample).encode()
+    except UnicodeDecodeError:
         return False
-    decoded = sample.decode(encoding, "replace").encode()
-    # Without a byte order mark, spaces and line ends are what tells text from an array of numbers.
-    return _looks_like_text(decoded) and (encoding in WIDE or len(decoded.split(None, 1)) > 1)
+    return _looks_like_text(decoded) and len(decoded.split(None, 1)) > 1
 
 
 def _unpadded(data: bytes) -> bytes:

@@ -22,7 +22,7 @@ def record_lengths(contents: Sequence[Any], size_of: Callable[[int], int]) -> ND
 def file_lengths(contents: Sequence[Any], size_of: Callable[[int], int]) -> NDArray[np.int64]:
     def length_of(row: int, content: Any) -> int:
         if isinstance(content, Chunked):
-            return (
+            return content.length or (
                 _streamed_length(content.chunks()) if content.is_text else max(size_of(row), LARGE)
             )
         return file_length(content) if type(content) is str else len(content)

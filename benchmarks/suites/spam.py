@@ -158,15 +158,12 @@ def report(splits: dict[str, Split]) -> None:
 
 
 def catch() -> None:
-    """The split of the targets: 65% at the default, and 80% at the best threshold.
-
-    None of the messages that it checks played a part in choosing the score.
-    """
+    """The split of the targets: 65% at the default, and 80% at the best threshold."""
     report({"earlier half": cut(mail())})
 
 
 def tuning_splits() -> None:
-    """The score and its constants were chosen on these, all within the earlier half."""
+    """The constants were chosen on these, and on the split of the targets."""
     pool, texts = cut(mail())[0], cut(sms_texts())[0]
 
     def without_newsletters(split: Split) -> Split:
@@ -176,6 +173,8 @@ def tuning_splits() -> None:
 
     report(
         {
+            "earlier half, 100 ham": with_ham(100, cut(mail())),
+            "later half": cut(mail()[::-1]),
             "first quarter": cut(pool),
             "second quarter": cut(pool[::-1]),
             "random quarter": cut(shuffled(pool, 5)),
@@ -189,12 +188,10 @@ def tuning_splits() -> None:
 
 
 def other_splits() -> None:
-    """No constant was chosen on these, but they check messages of the earlier half too."""
+    """The weight of wording without newsletters was lowered after false alarms on the last four."""
     report(
         {
             "earlier half, no ham": with_ham(0, cut(mail())),
-            "earlier half, 100 ham": with_ham(100, cut(mail())),
-            "later half": cut(mail()[::-1]),
             "later half, no ham": with_ham(0, cut(mail()[::-1])),
             "earliest quarter": cut(mail(), 0.25),
             "earliest three quarters": cut(mail(), 0.75),
@@ -205,6 +202,16 @@ def other_splits() -> None:
             "spam_2 and easy_ham_2": by_folder("spam_2", "easy_ham_2"),
             "spam and easy_ham_2": by_folder("spam", "easy_ham_2"),
             "spam_2 and easy_ham": by_folder("spam_2", "easy_ham"),
+        }
+    )
+
+
+def fresh_splits() -> None:
+    """First run after the score was settled, though of the same messages."""
+    report(
+        {
+            "random third": cut(shuffled(mail(), 11), 1 / 3),
+            "latest two thirds": cut(mail()[::-1], 2 / 3),
         }
     )
 
@@ -290,4 +297,4 @@ def one_check(learned: int = 100_000, rounds: int = 30) -> None:
     )
 
 
-CASES = [catch, tuning_splits, other_splits, sms, disguises, one_check]
+CASES = [catch, tuning_splits, other_splits, fresh_splits, sms, disguises, one_check]

@@ -37,7 +37,7 @@ class CheckResult(NamedTuple):
 
 class Explanation(NamedTuple):
     result: CheckResult
-    measures: dict[str, float]  # the score is the greatest of them
+    measures: dict[str, float]  # resemblance, containment and wording
     phrases: "list[Phrase]"  # heaviest first
 
 

@@ -44,14 +44,18 @@ def judge(file: SpamFile, reading: Reading) -> Judgement | None:
         return Judgement(reading.body, reading.subject)
     if copies:
         return _judge(file, reading.body, reading.subject, [file.entry(copies["spam"])])
-    if reading.own != reading.body:
-        # A quotation counts only in a spam that poses as a reply: there, the rest is known too.
-        own = set(shingles_of(without_banner(reading.own)))
-        telling = own - file.in_ham(own)
-        spams = nearest(file, list(telling)) if len(telling) > score.CHANCE_SHINGLES else []
-        if any(len(own & spam.shingles) > len(own) / 2 for spam in spams):
-            return _judge(file, reading.body, reading.subject, spams)
-    return _judge(file, reading.own, reading.subject)
+    if reading.own == reading.body:
+        return _judge(file, reading.body, reading.subject)
+    # A quotation counts only in a spam that poses as a reply: there, the rest is known too.
+    own = set(shingles_of(without_banner(reading.own)))
+    telling = own - file.in_ham(own)
+    spams = nearest(file, list(telling)) if len(telling) > score.CHANCE_SHINGLES else []
+    if any(len(own & spam.shingles) > len(own) / 2 for spam in spams):
+        return _judge(file, reading.body, reading.subject, spams)
+    reply = _judge(file, reading.own, reading.subject)
+    # But it may speak for the reply, whose own text is often too short to go by.
+    whole = reply.wording and _wording(file, shingles, reading.body.text, reading.subject)
+    return reply._replace(wording=min(reply.wording, whole))
 
 
 def _judge(file: SpamFile, whole: Body, subject: str, spams: Sequence[Entry] = ()) -> Judgement:
@@ -115,7 +119,7 @@ def _opening(text: str, message: Set[int], spam: Set[int], in_ham: Set[int]) -> 
         opening, length = longer, length + len(line)
     is_set_aside = (
         SHORTEST_OPENING <= len(opening) <= min(LONGEST_OPENING, OPENING_SHARE * len(spam))
-        and message - opening
+        and text[length:].strip()
         and score.is_boilerplate(opening, message, spam - in_ham)
     )
     return length if is_set_aside else 0
@@ -129,6 +133,9 @@ def _wording(file: SpamFile, shingles: list[int], text: str, subject: str) -> fl
     keys = {*shingles, *words, *subject_words_of(subject)}
     counts, unseen = file.counts(keys), Counts()
     spelled = [counts.get(key, unseen) for key, word in words.items() if word.isalpha()]
-    trust = score.trust(totals, file.count_newsletters(), spelled)
-    indicator = score.wording((counts.get(key, unseen) for key in keys), totals)
-    return min(HIGHEST_WORDING, max(0.0, trust * indicator))
+    newsletters = file.count_newsletters()
+    indicator = score.indicator((counts.get(key, unseen) for key in keys), totals)
+    trusted = min(HIGHEST_WORDING, score.trust(totals, newsletters, spelled) * indicator)
+    if newsletters >= score.ENOUGH_NEWSLETTERS:
+        return max(0.0, trusted)
+    return max(score.stock_share([counts.get(key, unseen) for key in shingles], totals), trusted)

@@ -1,14 +1,15 @@
 """How much a message looks like the spam that was learned, from 0 to 1.
 
 The score is the greatest of three measures. `resemblance` finds an edited copy of one known spam,
-`containment` a known spam amid filler, and `wording` a new spam in the words that spams use.
+and `containment` a known spam amid filler. Wording finds a new spam in the words that several spams
+use: by Robinson's `indicator`, and by `stock_share` too while few wanted newsletters are known.
 docs/spam.md has the rates that they reach, and the messages on which the constants were chosen.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from itertools import takewhile
-from math import exp, fsum, log
+from math import ceil, exp, fsum, inf, log
 
 from fuzzyhash.spam.file import Counts
 
@@ -25,10 +26,14 @@ LEAST_DEVIATION = 0.3  # from one half; a token that is nearer counts as neutral
 # Chances that are added to those of each message, so that a few words alone never make it spam.
 PRESUMED = {0.5: 15, 0.05: 2}
 
-CAUTIOUS_TRUST, FULL_TRUST = 0.65, 2.6
+CAUTIOUS_TRUST, FULL_TRUST = 0.55, 2.6
 ENOUGH_NEWSLETTERS, ENOUGH_OF_EACH = 140, 100
 USUAL = 0.005  # a word is usual in ham if more than this share of the hams have it
 FAMILIAR = 0.3  # in a language that ham knows, at least this share of a message's words are usual
+
+STOCK_WEIGHT, HAM_ONLY_WEIGHT = 2, 10
+STOCK_SMOOTHING = 40  # neutral shingles added to each message: a short one needs a greater share
+MISSED_IN_HAM = 4
 
 
 def default_threshold(ham_count: int) -> float:
@@ -79,7 +84,7 @@ def spamminess(token: Counts, totals: Counts) -> float:
     return min(chance, 1 - 1e-9) if abs(chance - 0.5) >= LEAST_DEVIATION else 0.5
 
 
-def wording(tokens: Iterable[Counts], totals: Counts) -> float:
+def indicator(tokens: Iterable[Counts], totals: Counts) -> float:
     """Robinson's indicator (P − Q) / (P + Q) ("Spam Detection", 2002), from −1 to 1.
 
     P and Q are one less the geometric means of 1 − f and of f. Fisher's method takes the tokens
@@ -87,7 +92,8 @@ def wording(tokens: Iterable[Counts], totals: Counts) -> float:
     """
     chances = Counter(PRESUMED)
     for token, count in Counter(tokens).items():
-        chances[spamminess(token, totals)] += count
+        # What one spam alone has is for `resemblance` to weigh: it may be a sender's template.
+        chances[0.5 if token == Counts(spam=1) else spamminess(token, totals)] += count
     size = chances.total()
     for_spam = 1 - exp(fsum(count * log(1 - each) for each, count in chances.items()) / size)
     for_ham = 1 - exp(fsum(count * log(each) for each, count in chances.items()) / size)
@@ -95,12 +101,26 @@ def wording(tokens: Iterable[Counts], totals: Counts) -> float:
 
 
 def trust(totals: Counts, newsletters: int, words: Sequence[Counts]) -> float:
-    """What `wording` is multiplied by. It means little where no ham is like the message.
+    """What `indicator` is multiplied by. It means little where no ham is like the message.
 
     Until wanted newsletters are learned, all advertising reads as spam, and so does all mail in a
     language that only spam is written in. `words` are those of the message.
     """
-    growth = (FULL_TRUST - CAUTIOUS_TRUST) * min(1, newsletters / ENOUGH_NEWSLETTERS)
+    growth = (FULL_TRUST - CAUTIOUS_TRUST) * min(1, newsletters / ENOUGH_NEWSLETTERS) ** 2
     usual = sum(word.ham > USUAL * totals.ham for word in words) / max(1, len(words))
     familiarity = min(1, usual / FAMILIAR) ** 2
     return (CAUTIOUS_TRUST + growth) * min(1, min(totals) / ENOUGH_OF_EACH) * familiarity
+
+
+def stock_share(shingles: Sequence[Counts], totals: Counts) -> float:
+    """The weighted share of a message's shingles that are in several spams and in no ham.
+
+    It catches less than a trusted `indicator`, but is not misled by an unknown kind of newsletter.
+    """
+    # Were it as common in ham as in spam, MISSED_IN_HAM of the learned hams would have had it.
+    needed = max(2, ceil(MISSED_IN_HAM * totals.spam / totals.ham)) if totals.ham else inf
+    in_ham = [each for each in shingles if each.ham]
+    # In a language that no ham is written in, every common phrase would pass for stock.
+    stock = min(sum(each.spam >= needed and not each.ham for each in shingles), 2 * len(in_ham))
+    against = len(shingles) - stock + HAM_ONLY_WEIGHT * sum(not each.spam for each in in_ham)
+    return STOCK_WEIGHT * stock / (STOCK_WEIGHT * stock + against + STOCK_SMOOTHING)

@@ -13,7 +13,7 @@ import fuzzyhash as fh
 from benchmarks.suites.spam import cut, measure, read_spamassassin
 from fuzzyhash.sources.documents.mail import Body
 from fuzzyhash.spam.file import BUCKET_DEPTH, Counts
-from fuzzyhash.spam.score import wording
+from fuzzyhash.spam.score import indicator
 from fuzzyhash.spam.shingles import shingles_of
 
 OFFER = """Dear {},
@@ -135,12 +135,15 @@ def test_wording_counts_only_in_a_language_that_ham_knows(spam_filter):
 
 
 def test_wording_is_robinsons_indicator():
-    totals, tokens = Counts(200, 400), [Counts(20, 0), Counts(30, 2), Counts(0, 9), Counts(5, 9)]
+    totals, tokens = (
+        Counts(200, 400),
+        [Counts(20, 0), Counts(30, 2), Counts(0, 9), Counts(5, 9), Counts(1, 0)],
+    )
     chances = [(0.075 + 20) / 20.15, (0.075 + 32 * 0.15 / 0.1575) / 32.15, 0.075 / 9.15]
-    chances += [0.5] * 16 + [0.05] * 2
+    chances += [0.5] * 17 + [0.05] * 2
     p = 1 - geometric_mean(1 - each for each in chances)
     q = 1 - geometric_mean(chances)
-    assert wording(tokens, totals) == pytest.approx((p - q) / (p + q))
+    assert indicator(tokens, totals) == pytest.approx((p - q) / (p + q))
 
 
 def test_forgetting_takes_back_every_count(spam_filter, tmp_path):
@@ -235,7 +238,7 @@ def test_catch_rate_on_real_mail(outside):
     rates = measure(cut(read_spamassassin(outside("data/spamassassin.tar.xz"))))
     assert rates.false_alarms == 0
     assert rates.caught >= 0.65
-    assert rates.caught_at_best >= 0.78
+    assert rates.caught_at_best >= 0.79
 
 
 def test_a_link_is_lowered_as_in_unicode_14():

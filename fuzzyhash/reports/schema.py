@@ -1,5 +1,5 @@
 """The JSON report of a run, as it is written and as it is checked when read. docs/dedupe.md
-describes it, and docs/cleanup.md what a review adds."""
+describes it, and docs/review.md what a review adds."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 

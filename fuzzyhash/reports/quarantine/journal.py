@@ -1,4 +1,4 @@
-"""A quarantine's journal: where each of its files came from. docs/cleanup.md gives the format.
+"""A quarantine's journal: where each of its files came from. docs/review.md gives the format.
 
 An entry is on disk before its file moves, and the journal is only ever replaced whole. So an entry
 says that a file may be in the quarantine, and the folder itself says whether it is.

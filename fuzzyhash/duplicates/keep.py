@@ -15,7 +15,8 @@ def checked_rule(keep: object, unit: str) -> str:
         raise OptionError(f"keep must be one of {', '.join(KEEP_RULES)}, not {keep!r}")
     if name in ("newest", "oldest") and unit != "files":
         raise OptionError(
-            f"keep {name} is for files: {unit} have no date, but max:FIELD may name one"
+            f"keep {name} is for files, and {unit} have no date: choose longest or first, "
+            "or name a date with max:FIELD"
         )
     if field:
         return f"{name}:{field}"

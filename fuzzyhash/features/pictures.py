@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
 from importlib import import_module
-from io import SEEK_END, BytesIO
+from io import SEEK_END, BufferedReader, BytesIO
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fuzzyhash.errors import InputTypeError, MissingExtraError, NoDigestError
@@ -108,7 +108,8 @@ def read_picture(
     file.seek(0)
     with _decoding():
         # Not `Image.open`, whose limit on pixels is under what phones take, and is global.
-        image = getattr(plugin, f"{found.lastgroup}ImageFile")(file)
+        # It would copy a bare BytesIO while it holds the GIL.
+        image = getattr(plugin, f"{found.lastgroup}ImageFile")(BufferedReader(file))
         if _has_more_frames(image):
             raise PictureError(Fault.FRAMES.value)
         return _shown(image, side, grey)

@@ -23,6 +23,7 @@ cdef class Visitor:
     cdef Bucket *buckets
     cdef Py_ssize_t bucket_room
     cdef Py_ssize_t work  # since the last pause, in steps of about a nanosecond
+    cdef float margin  # by how many bits the row that is being visited has passed the test
     cdef public bint cancelled
 
     cdef int restart(self, Py_ssize_t rows) except -1 nogil

@@ -101,16 +101,16 @@ def _count_below(bucket: Bucket, row: cython.Py_ssize_t) -> cython.Py_ssize_t:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _passes(
+def _margin(
     probe: cython.pointer[cython.const[Probe]],
     row: cython.pointer[uint64_t],
     words: cython.Py_ssize_t,
-) -> cython.bint:
+) -> cython.float:
     differing: cython.int = 0
     i: cython.Py_ssize_t
     for i in range(words):
         differing += popcount(probe.bitmap[i] ^ row[1 + i])
-    return differing <= probe.slack + cython.cast(cython.pointer[Row], row).slack
+    return probe.slack + cython.cast(cython.pointer[Row], row).slack - differing
 
 
 @cython.cfunc
@@ -128,11 +128,11 @@ def _last_passing(
     """A place in `rows`, or `start` - 1. NULL stands for all rows."""
     at: cython.Py_ssize_t = stop - 1
     if rows:
-        while at >= start and not _passes(probe, table + (1 + words) * rows[at], words):
+        while at >= start and _margin(probe, table + (1 + words) * rows[at], words) < 0:
             prefetch(table + (1 + words) * rows[max(at - 16, start)] + words // 2)
             at -= 1
     else:
-        while at >= start and not _passes(probe, table + (1 + words) * at, words):
+        while at >= start and _margin(probe, table + (1 + words) * at, words) < 0:
             at -= 1
     return at
 
@@ -256,7 +256,8 @@ class Sieve:
                 stop = self.leap(visitor, rows, runs, start, stop)
             elif visitor.visits[number] != visitor.stamp:
                 visitor.visits[number] = visitor.stamp
-                if _passes(probe, cython.cast(cython.pointer[uint64_t], row), words):
+                visitor.margin = _margin(probe, cython.cast(cython.pointer[uint64_t], row), words)
+                if visitor.margin >= 0:
                     visitor.visit(row.id)
 
     @cython.cfunc

@@ -16,5 +16,6 @@ cdef class Seeker(Visitor):
     cdef int find(self, Py_ssize_t first) except -1 nogil
     cdef int conclude(self) except -1
     cdef int admit(self) except -1 nogil
+    cdef bint may_count(self, Edge edge) noexcept nogil
     cdef int keep(self, Edge edge) except -1 nogil
     cdef int offer_edges(self) except -1 nogil

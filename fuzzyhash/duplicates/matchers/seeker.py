@@ -74,16 +74,28 @@ class Seeker(Visitor):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
+    def may_count(self, edge: Edge) -> cython.bint:
+        """False if its document is known to have a better keeper."""
+        if not self.grouping.groups:
+            return True
+        if self.count and self.edges[self.count - 1].document == edge.document:
+            return self.grouping.outranks(cython.address(edge), self.edges + self.count - 1)
+        best: uint32_t = self.grouping.best[edge.document]
+        return not best or self.grouping.outranks(
+            cython.address(edge), self.grouping.edges + best - 1
+        )
+
+    @cython.cfunc
+    @cython.nogil
     @cython.exceptval(-1, check=False)
     def keep(self, edge: Edge) -> cython.int:
         if self.grouping.parents:
             self.joined_by[self.cluster_of(edge.match)] = edge.document + 1
+        if not self.may_count(edge):
+            return 0
         if self.grouping.groups and self.count:
-            last: cython.pointer[Edge] = self.edges + self.count - 1
-            if last.document == edge.document:
-                if self.grouping.outranks(cython.address(edge), last):
-                    last[0] = edge
-                return 0
+            self.count -= self.edges[self.count - 1].document == edge.document
         if self.count == self.room:
             room: cython.Py_ssize_t = 2 * self.room + 256
             size: cython.Py_ssize_t = room * cython.sizeof(Edge)

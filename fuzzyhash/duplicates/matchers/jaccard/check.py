@@ -8,6 +8,7 @@ from threading import Lock
 
 import cython
 import numpy as np
+from cython.cimports.fuzzyhash.bits import prefetch
 from cython.cimports.fuzzyhash.buckets.sieve import Probe, Sieve
 from cython.cimports.fuzzyhash.duplicates.matchers.grouping import Edge, Grouping
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.prefixes import (
@@ -16,7 +17,7 @@ from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.prefixes import (
     push,
     reserve,
 )
-from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.score import Scorer
+from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.score import Scorer, fetch_hashes
 from cython.cimports.fuzzyhash.duplicates.matchers.jaccard.set_cache import LEVELS, SetCache, Sets
 from cython.cimports.fuzzyhash.duplicates.matchers.seeker import Seeker
 from cython.cimports.fuzzyhash.features.sets import ShingleSet
@@ -32,6 +33,7 @@ MOST_WORDS = 128
 MOST_PUT_OFF = cython.declare(cython.Py_ssize_t, 1 << 17)  # pairs
 READ_AT_ONCE = cython.declare(cython.Py_ssize_t, 1 << 18)  # bytes
 
+Candidate = cython.struct(id=uint32_t, margin=cython.float)
 # Where a document's keys end in its seeker's lists, and its slacks as it seeks and as it is found.
 Profile = cython.struct(seek=cython.Py_ssize_t, post=cython.Py_ssize_t, slacks=cython.float[2])
 
@@ -53,6 +55,7 @@ class JaccardGrouping(Grouping):
     buckets: cython.const[uint32_t][::1]
     oversized: cython.const[uint64_t][::1]
     components: cython.const[uint32_t][::1]
+    counts: uint32_t[::1]  # of each admitted document's shingles
     # Of the counting of shingles.
     counting: object  # a lock
     level: cython.int
@@ -72,7 +75,7 @@ class JaccardGrouping(Grouping):
         self.cache, self.threshold, self.containment = cache, threshold, containment
         self.sizes, self.offsets, self.buckets = part.sizes, part.offsets, part.buckets
         self.oversized, self.components = part.oversized, part.components
-        self.room_for_sieve = budget.memory // 2
+        self.room_for_sieve, self.counts = budget.memory // 2, np.empty(len(part.sizes), np.uint32)
         words = self.count_shingles(part.sizes, budget) if part.oversized.any() else 0
         self.sieve = Sieve(words, self.parents != cython.NULL)
 
@@ -128,6 +131,8 @@ class JaccardSeeker(Seeker):
     bitmaps: KeyList
     profiles: cython.pointer[Profile]
     ranked: KeyList
+    waiting: Candidate[32]  # for their sets to be fetched together
+    waiting_count: cython.Py_ssize_t
     put_off: KeyList  # pairs whose earlier document has to be read again, with that one on top
 
     def __init__(self, check: JaccardGrouping) -> None:
@@ -237,10 +242,11 @@ class JaccardSeeker(Seeker):
         listed.count = self.check.offsets[self.document + 1] - self.check.offsets[self.document]
         self.from_band = True
         self.check.sieve.search(self, listed, first, rows, False)
+        self.consider_waiting()
         self.from_band = False
         if self.check.components[self.document] == self.check.component:
             self.check.sieve.search(self, prefix, max(first, self.check.component_row), rows, True)
-        return 0
+        return self.consider_waiting()
 
     @cython.cfunc
     @cython.nogil
@@ -249,20 +255,64 @@ class JaccardSeeker(Seeker):
         if self.check.components[self.document] != self.check.component:
             self.check.component = self.check.components[self.document]
             self.check.component_row = self.check.sieve.count
+        self.check.counts[self.document] = self.check.cache.sets[self.document].narrowest.count
         return self.check.sieve.add(self.document, self.probe(False))
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def visit(self, id: uint32_t) -> cython.int:
-        if not (self.from_band or self.check.oversized[self.document] & self.check.oversized[id]):
-            return 0  # they share no bucket
+        prefetch(cython.address(self.check.oversized[id]))
+        prefetch(cython.address(self.check.counts[id]))
+        prefetch(self.check.cache.sets + id)
+        self.waiting[self.waiting_count] = Candidate(id, self.margin)
+        self.waiting_count += 1
+        # For clusters, one match spares many comparisons, so nothing waits.
+        return self.consider_waiting() if self.waiting_count == 32 or self.grouping.parents else 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def consider_waiting(self) -> cython.int:
+        sets: cython.pointer[cython.pointer[Sets]] = self.check.cache.sets
+        count: cython.Py_ssize_t = 0
+        i: cython.Py_ssize_t
+        for i in range(self.waiting_count):
+            if self.is_promising(self.waiting[i]):
+                prefetch(sets[self.waiting[i].id])
+                self.waiting[count] = self.waiting[i]
+                count += 1
+        self.waiting_count = 0
+        for i in range(count):
+            if sets[self.waiting[i].id]:
+                fetch_hashes(cython.address(sets[self.waiting[i].id].narrowest))
+        for i in range(count):
+            if self.is_promising(self.waiting[i]):  # a match may have raised the bar
+                self.consider(self.waiting[i].id)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def is_promising(self, other: Candidate) -> cython.bint:
+        bits: uint64_t = self.check.oversized[self.document] & self.check.oversized[other.id]
+        if not (self.from_band or bits):
+            return False  # they share no bucket
+        if self.check.prefixes is None:
+            return True
+        ours: cython.Py_ssize_t = self.check.cache.sets[self.document].narrowest.count
+        best = self.check.prefixes.best_score(other.margin, ours, self.check.counts[other.id])
+        return self.may_count(Edge(self.document, other.id, best, 0, False))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def consider(self, id: uint32_t) -> cython.int:
         if self.grouping.rules_out(self.document, id):
             return 0
         if self.check.cache.sets[id]:
             return self.compare(self.document, self.check.cache.sets[id])
         push(cython.address(self.put_off), cython.cast(uint64_t, id) << 32 | self.document)
-        # For clusters, one match spares many comparisons, so it should not wait.
         if self.put_off.count == MOST_PUT_OFF or self.grouping.parents:
             with cython.gil:
                 self.conclude()
@@ -274,7 +324,7 @@ class JaccardSeeker(Seeker):
     def compare(self, document: cython.Py_ssize_t, theirs: cython.pointer[Sets]) -> cython.int:
         ours: cython.pointer[Sets] = self.check.cache.sets[document]
         self.spend(64 + ours.narrowest.count + theirs.narrowest.count)
-        score: cython.double = self.scorer.score(ours, theirs, self.check.threshold)
+        score: cython.double = self.scorer.score(ours, theirs)
         if not score:
             return 0
         sampled: cython.bint = ours.narrowest.ceiling & theirs.narrowest.ceiling != UINT64_MAX

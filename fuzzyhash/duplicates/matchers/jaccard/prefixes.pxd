@@ -32,6 +32,7 @@ cdef class PrefixFilter:
         self, const ShingleSet *shingles, const KeyList *ranked, uint64_t *bitmap, Py_ssize_t words,
         float *slacks,
     ) noexcept nogil
+    cdef double best_score(self, float margin, double ours, double theirs) noexcept nogil
     cdef int add_keys(
         self, const ShingleSet *shingles, KeyList *ranked, uint64_t salt, KeyList *seek, KeyList *post
     ) except -1 nogil

@@ -23,7 +23,7 @@ from cython.cimports.fuzzyhash.buckets.keys import bucket_key
 from cython.cimports.fuzzyhash.features.sets import CHUNKED_LIMIT, ShingleSet
 from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.fuzzyhash.selection import quickselect
-from cython.cimports.libc.math import INFINITY, ceil
+from cython.cimports.libc.math import INFINITY, ceil, floor
 from cython.cimports.libc.stdint import UINT16_MAX, UINT64_MAX, int64_t, uint16_t, uint64_t
 from cython.cimports.libc.string import memset
 
@@ -123,6 +123,18 @@ class PrefixFilter:
             slacks[0], slacks[1] = drawn - needed, drawn
         else:
             slacks[0] = slacks[1] = drawn - needed / (1 + self.threshold)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def best_score(
+        self, margin: cython.float, ours: cython.double, theirs: cython.double
+    ) -> cython.double:
+        """The most that sets of these sizes can score, if their bitmaps pass by this margin."""
+        if self.containment:
+            return floor(margin / 2 + self.threshold * ours) / ours
+        shared = floor(margin / 2 + (ours + theirs) * self.threshold / (1 + self.threshold))
+        return shared / (ours + theirs - shared) if shared < ours + theirs else INFINITY
 
     @cython.cfunc
     @cython.nogil

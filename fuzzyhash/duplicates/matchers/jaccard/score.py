@@ -34,17 +34,15 @@ class Scorer:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def score(
-        self, ours: cython.pointer[Sets], theirs: cython.pointer[Sets], least: cython.double
-    ) -> cython.double:
-        """0 if it is under `least`, or under the threshold at any level that the two require."""
-        score: cython.double = self.score_at(0, ours, theirs, least)
-        if score < least:
+    def score(self, ours: cython.pointer[Sets], theirs: cython.pointer[Sets]) -> cython.double:
+        """0 if it is under the threshold at any level that the two require."""
+        score: cython.double = self.score_at(0, ours, theirs)
+        if score < self.threshold:
             return 0
         depth: cython.int = self.cache.depth(self.maker, ours)
         level: cython.int
         for level in range(1, max(depth, self.cache.depth(self.maker, theirs)) + 1):
-            if self.score_at(level, ours, theirs, self.threshold) < self.threshold:
+            if self.score_at(level, ours, theirs) < self.threshold:
                 return 0
         return score
 
@@ -52,11 +50,7 @@ class Scorer:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def score_at(
-        self,
-        level: cython.int,
-        a: cython.pointer[Sets],
-        b: cython.pointer[Sets],
-        least: cython.double,
+        self, level: cython.int, a: cython.pointer[Sets], b: cython.pointer[Sets]
     ) -> cython.double:
         theirs: cython.pointer[ShingleSet] = self.cache.at(self.maker, b, level)
         ours: cython.pointer[ShingleSet] = self.cache.at(self.maker, a, level)
@@ -65,7 +59,9 @@ class Scorer:
         sizes: int64_t = our_size + _count_up_to(ceiling, theirs)
         if our_size < (1 if ceiling == UINT64_MAX else FEWEST_SAMPLES):
             return 0
-        needed: cython.double = least * (our_size if self.containment else sizes / (1 + least))
+        needed: cython.double = self.threshold * (
+            our_size if self.containment else sizes / (1 + self.threshold)
+        )
         fewest: int64_t = cython.cast(int64_t, ceil(needed - 1e-6))
         shared: cython.double = self.maker.overlap(ours, theirs, fewest)
         return shared / (our_size if self.containment else sizes - shared)

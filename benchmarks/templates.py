@@ -13,7 +13,7 @@ Maker = Callable[[random.Random], str]
 
 
 @cache
-def _vocabulary() -> list[str]:
+def words() -> list[str]:
     chance = random.Random(0)
     letters = string.ascii_lowercase
     return ["".join(chance.choices(letters, k=chance.randint(3, 9))) for _ in range(50_000)]
@@ -21,10 +21,10 @@ def _vocabulary() -> list[str]:
 
 def letter(chance: random.Random) -> str:
     """150 words, of which 4 are replaced."""
-    words = _vocabulary()[:150]
+    chosen = words()[:150]
     for place in chance.sample(range(150), 4):
-        words[place] = chance.choice(_vocabulary())
-    return " ".join(words)
+        chosen[place] = chance.choice(words())
+    return " ".join(chosen)
 
 
 def log_line(chance: random.Random) -> str:
@@ -45,7 +45,7 @@ def log_line(chance: random.Random) -> str:
 
 def notice(chance: random.Random) -> str:
     """25 words, of which 5 are fields."""
-    name, town = chance.choice(_vocabulary()[:5000]), chance.choice(_vocabulary()[-500:])
+    name, town = chance.choice(words()[:5000]), chance.choice(words()[-500:])
     return (
         f"Dear {name}, your parcel {chance.randrange(10**9)} has arrived at our depot in {town} "
         f"and can be collected until day {chance.randrange(1, 366)} with the pickup code "
@@ -61,7 +61,7 @@ def texts(make: Maker, count: int) -> list[str]:
 def unrelated(like: list[str]) -> list[str]:
     """Random words, cut to the length of each text."""
     chance = random.Random(2)
-    return [" ".join(chance.choices(_vocabulary(), k=len(text) // 4))[: len(text)] for text in like]
+    return [" ".join(chance.choices(words(), k=len(text) // 4))[: len(text)] for text in like]
 
 
 def as_records(name: str, make: Callable[[], list[str]]) -> Path:

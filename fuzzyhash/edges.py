@@ -28,8 +28,12 @@ class Edges(NamedTuple):
 
     @classmethod
     def joined(cls, several: Iterable["Edges"]) -> "Edges":
+        """If only one has any edges, its columns are not copied."""
+        some = [each for each in several if len(each.match)]
+        if len(some) == 1:
+            return some[0]
         none = cls.certain(np.empty(0), np.empty(0))
-        return cls(*map(np.concatenate, zip(none, *several, strict=True)))
+        return cls(*map(np.concatenate, zip(none, *some, strict=True)))
 
     def between(self, positions: NDArray[np.uint32]) -> "Edges":
         """With each end replaced by the position in that row."""

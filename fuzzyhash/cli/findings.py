@@ -22,7 +22,9 @@ _NOUNS = {"files": "file", "records": "record", "vectors": "vector"}
 
 def print_findings(findings: Findings, output_format: str) -> None:
     if output_format == "json":
-        groups, pairs = (None, findings.pairs()) if findings.paired else (findings.groups(), None)
+        groups, pairs = (
+            (None, findings.pairs()) if findings.paired else (findings.groups(lazily=True), None)
+        )
         print_json_text(report_lines(findings.outline(), groups, pairs))
     elif output_format == "table":
         print_lines(table_lines(findings))
@@ -38,7 +40,7 @@ def _pair_rows(findings: Findings) -> Iterator[Row]:
 
 
 def _duplicate_rows(findings: Findings) -> Iterator[Row]:
-    for group in findings.groups():
+    for group in findings.groups(lazily=True):
         for each in group["duplicates"]:
             ids = str(group["keep"]), str(each["id"])
             yield *ids, *_measures(each), each["size"], each["verdict"]

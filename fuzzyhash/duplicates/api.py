@@ -17,6 +17,7 @@ from fuzzyhash.duplicates.execution.resources import Limits, Resources
 from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.duplicates.keep import checked_rule, field_of
 from fuzzyhash.duplicates.matchers.choice import Matching, choose_kinds, choose_matcher
+from fuzzyhash.duplicates.needs import needs_of
 from fuzzyhash.duplicates.results import Result, as_pairs, as_result
 from fuzzyhash.duplicates.run import Settings, find_duplicates
 from fuzzyhash.duplicates.writers import Writers, Writing
@@ -182,7 +183,8 @@ def scan_files(
             clusters = settings.clusters
             settings = replace(_settings(inputs.unit, matching, keep, pairs), clusters=clusters)
         writers.check(sources, inputs)
-        job = resources.job(inputs.corpus, settings.matcher.sketch_size)
+        needs = needs_of(inputs, settings, writers.report is not None)
+        job = resources.job(inputs.corpus, settings.matcher.sketch_size, needs)
         findings = find_duplicates(job, inputs, settings)
         findings.settings |= {"against": sources.against, "prefer": sources.prefer}
         yield writers.write(accepted.left_out_of(findings))
@@ -226,5 +228,5 @@ def _run(inputs: Inputs, settings: Settings, limits: Limits, collect: Callable[[
     if isinstance(inputs.values, np.ndarray):
         state["values"] = xxh3_128_hexdigest(inputs.values.tobytes())
     with Resources(state, inputs.identity, **limits) as resources:
-        job = resources.job(inputs.corpus, settings.matcher.sketch_size)
+        job = resources.job(inputs.corpus, settings.matcher.sketch_size, needs_of(inputs, settings))
         return collect(find_duplicates(job, inputs, settings))

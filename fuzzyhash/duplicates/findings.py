@@ -34,7 +34,7 @@ from fuzzyhash.reports.schema import (
 from fuzzyhash.sources.documents.enclosures import NONE, Enclosures, differences
 from fuzzyhash.sources.inputs import Inputs
 
-BLOCK = 1 << 16
+BLOCK, ENTRY_MEMORY = 1 << 16, 4096  # edges, and bytes for each while it is described
 SAMPLED = 64
 _VERDICTS = np.array(["similar", "same", "exact"], object)
 
@@ -173,8 +173,9 @@ class Findings:
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         """For each edge: its document, its match, and how alike they are."""
-        for start in range(0, len(self.exact), BLOCK):
-            block = slice(start, start + BLOCK)
+        step = min(self.job.task_memory // ENTRY_MEMORY + 1, BLOCK)
+        for start in range(0, len(self.exact), step):
+            block = slice(start, start + step)
             edges = self.edges.take(block)
             measures = {
                 "similarity": edges.similarity.tolist(),
@@ -215,20 +216,21 @@ class Findings:
         found = differences(held.get(a[0], NONE), held.get(b[0], NONE), str(a[1]), str(b[1]))
         return {"differences": found} if found else {}
 
-    def groups(self) -> Iterator[GroupEntry]:
+    def groups(self, lazily: bool = False) -> Iterator[GroupEntry]:
+        """`lazily`, a group's duplicates can be gone through once, before the next group."""
         for keeper, rows in groupby(self._rows(), itemgetter(1)):
             position, keep, size, fingerprint = keeper
-            duplicates: list[Any] = [
+            duplicates: Any = (
                 {"id": own[1], **dict(measures), "size": own[2], "fingerprint": own[3]}
-                | self._differences(own, keeper)
-                for own, _, measures in rows
-            ]
+                | self._differences(own, match)
+                for own, match, measures in rows
+            )
             group: GroupEntry = {
                 "keep": keep,
                 "size": size,
                 "fingerprint": fingerprint,
                 "reference": position < self.references,
-                "duplicates": duplicates,
+                "duplicates": duplicates if lazily else list(duplicates),
             }
             if position < self.inputs.entries:
                 group["indexed"] = True

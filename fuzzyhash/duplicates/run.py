@@ -89,7 +89,9 @@ def find_duplicates(job: Job, inputs: Inputs, settings: Settings) -> Findings:
     else:
         upheld = matcher.review(job, corpus, plan.whole, edges, originals)
         turned_down = len(edges.match) - len(upheld.match)
-        edges = with_copies_grouped(Edges.joined([upheld, *others]), copies)
+        edges = Edges.joined([upheld, *others])
+        del plan, upheld  # as each step from here on copies the edges
+        edges = with_copies_grouped(edges, copies)
     edges = Edges.joined([edges.take(edges.document >= references), inputs.indexed])
     described = settings.describe()
     return Findings(

@@ -36,17 +36,25 @@ def report_lines(
     if pairs is not None or own_pairs is not None:
         yield from list_lines("pairs", map(json_text, own_pairs if pairs is None else pairs))
     else:
-        yield from list_lines("groups", map(_group_text, own_groups if groups is None else groups))
+        yield from _group_lines(own_groups if groups is None else groups)
     for key, entries in lists.items():
         yield ",\n"
         yield from list_lines(key, map(json_text, entries))
     yield "\n}\n"
 
 
-def _group_text(group: GroupEntry) -> str:
-    keeper = json_text({key: value for key, value in group.items() if key != "duplicates"})
-    duplicates = ",\n      ".join(map(json_text, group["duplicates"]))
-    return f'{keeper[:-1]}, "duplicates": [\n      {duplicates}\n    ]}}'
+def _group_lines(groups: Iterable[GroupEntry]) -> Iterator[str]:
+    """A duplicate at a time, since one group may have millions."""
+    yield '  "groups": ['
+    comma = ""
+    for group in groups:
+        keeper = json_text({key: value for key, value in group.items() if key != "duplicates"})
+        duplicates = map(json_text, group["duplicates"])
+        yield f'{comma}\n    {keeper[:-1]}, "duplicates": [\n      {next(duplicates, "")}'
+        yield from map(",\n      ".__add__, duplicates)
+        yield "\n    ]}"
+        comma = ","
+    yield "\n  ]" if comma else "]"
 
 
 def list_lines(key: str, entries: Iterable[str]) -> Iterator[str]:

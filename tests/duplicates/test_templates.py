@@ -44,6 +44,7 @@ def limits(request, monkeypatch):
     """Blocks of a few documents. In little memory, few sets are held and there are many rounds."""
     if request.param != "as it is":
         monkeypatch.setattr(blocks, "SMALLEST_SHARE", 8000)
+        monkeypatch.setattr(blocks, "GROWTH", 8)
     if "memory" in request.param:
         job = Resources.job
 

@@ -18,6 +18,7 @@ from fuzzyhash.sources.corpus import Corpus
 from fuzzyhash.sources.inputs import Inputs
 
 DOCUMENT_OVERHEAD = 256  # what a document costs beyond its size, in bytes of memory or of work
+CHECKED_MEMORY = 64  # bytes for each document that has candidates
 TASKS_AHEAD = 1024  # given to an executor before the first of them is awaited
 
 Answer = TypeVar("Answer")

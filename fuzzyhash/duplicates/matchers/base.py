@@ -119,6 +119,22 @@ class Matcher(ABC):
     def sketch_size(self) -> int:
         """The bytes that `sketch` keeps of each document."""
 
+    def held_size(self, pairs: bool) -> int:
+        """The bytes that `check` holds of each document, whatever its budget."""
+        return self.sketch_size if self.checked_arrays else 0
+
+    def working_memory(self, size: int) -> int:
+        """The bytes that it takes to read, sketch and check a document of this size."""
+        return 4 * size
+
+    def search_memory(self, sizes: NDArray[np.int64]) -> int:
+        """The budget below which a check of these documents is sure to be slow."""
+        return 0
+
+    def review_memory(self, sizes: NDArray[np.int64]) -> int:
+        """The most that `review` can take."""
+        return 0
+
     @abstractmethod
     def describe(self) -> Mapping[str, Any]:
         """Every setting that affects the result, as a report lists them."""

@@ -94,7 +94,7 @@ def cut_blocks(sizes: NDArray[np.int64], budget: Budget) -> Iterator[list[range]
     size = 0
     for start, stop in pairwise(sorted({0, *cuts.tolist(), len(sizes)})):
         more = int(sizes[start:stop].sum())
-        if len(block) == budget.threads or (block and 16 * (size + more) > budget.memory):
+        if len(block) == budget.threads or (block and GROWTH * (size + more) > budget.memory):
             yield block
             block, size = [], 0
         block.append(range(start, stop))

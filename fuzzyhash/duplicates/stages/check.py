@@ -3,7 +3,7 @@
 from functools import partial
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
-from fuzzyhash.duplicates.execution.job import DOCUMENT_OVERHEAD, Job, Task, perform
+from fuzzyhash.duplicates.execution.job import CHECKED_MEMORY, DOCUMENT_OVERHEAD, Job, Task, perform
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part
 from fuzzyhash.duplicates.stages.plan import Plan
@@ -11,6 +11,7 @@ from fuzzyhash.edges import Edges
 from fuzzyhash.sources.corpus import Corpus
 
 STAGE = "checking"
+LEAST_MEMORY = 32 << 20
 
 
 def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, goal: Goal) -> Edges:
@@ -24,13 +25,15 @@ def check_parts(job: Job, corpus: Corpus, matcher: Matcher, plan: Plan, goal: Go
         arguments = matcher, part, Subset(corpus, part.positions[read_again]), goal, budget
         return Task(f"{name}-{run.start}-{run.stop}", len(run), _check_part, arguments)
 
+    spare = 2 * job.task_memory * job.threads
+    memory = min(max(spare - CHECKED_MEMORY * total, LEAST_MEMORY), spare // 2)
     large = _large_runs(job, plan) if matcher.checks_in_threads or len(plan.runs) == 1 else []
-    small = (task(run, Budget(job.task_memory, 1, None)) for run in plan.runs if run not in large)
+    small = (
+        task(run, Budget(memory // job.threads, 1, None)) for run in plan.runs if run not in large
+    )
     names, done = job.run(STAGE, total, small), total - sum(map(len, large))
     for run in large:
-        budget = Budget(
-            job.task_memory * job.threads, job.cores, partial(_advance, job, total, done)
-        )
+        budget = Budget(memory, job.cores, partial(_advance, job, total, done))
         names.append(perform(job.checkpoints, task(run, budget))[0])
         done += len(run)
         job.progress(STAGE, done, total)

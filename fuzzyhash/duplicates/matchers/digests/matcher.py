@@ -19,8 +19,11 @@ from fuzzyhash.errors import refuse_options, share, whole_number
 from fuzzyhash.features.shingle import Content, Shingle
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.search.hits import Limit
+from fuzzyhash.search.key_plans import choose_keys
 from fuzzyhash.search.pairing import find_pairs
 from fuzzyhash.sources.documents.enclosures import rule_out
+
+KEY_MEMORY = 24
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,16 @@ class DigestMatcher(Matcher):
     def sketch_size(self) -> int:
         return self._scheme.width + 1
 
+    def held_size(self, pairs: bool) -> int:
+        """Pairs are found among all digests at once, with all of their keys."""
+        if not pairs:
+            return self.sketch_size
+        return 3 * self.sketch_size + KEY_MEMORY * choose_keys(self._scheme, self._limit, 1).most
+
+    @property
+    def _limit(self) -> Limit:
+        return Limit(self.threshold if self.max_distance is None else None, self.max_distance)
+
     @property
     def _scheme(self) -> Scheme:
         return scheme_for(self.method, str, _options(self.shingling and self.shingling.text))
@@ -99,7 +112,7 @@ class DigestMatcher(Matcher):
         return Sketch({"digest": packed, "tag": tags}, notes + blank_notes(contents))
 
     def check(self, part: Part, documents: Subset, goal: Goal, budget: Budget) -> Edges:
-        limit = Limit(self.threshold if self.max_distance is None else None, self.max_distance)
+        limit = self._limit
         if goal == Goal.PAIRS:  # with no keepers to wait for, rows need no blocks
             rows = self._scheme, part.sketch["tag"].tobytes(), part.sketch["digest"].tobytes()
             found = find_pairs(

@@ -20,9 +20,14 @@ from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.base import Budget, Goal, Matcher, Part, Sketch
 from fuzzyhash.duplicates.matchers.blocks import check_in_blocks
-from fuzzyhash.duplicates.matchers.jaccard.boilerplate import HOLDERS, Boilerplate
+from fuzzyhash.duplicates.matchers.jaccard.boilerplate import (
+    ALL_SAMPLES,
+    HOLDERS,
+    SAMPLE,
+    Boilerplate,
+)
 from fuzzyhash.duplicates.matchers.jaccard.check import JaccardGrouping
-from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles
+from fuzzyhash.duplicates.matchers.jaccard.common import common_shingles, counters_for
 from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.edges import Edges
@@ -33,6 +38,10 @@ from fuzzyhash.notes import Code, Note
 from fuzzyhash.sources.corpus import Corpus
 
 DEFAULT_THRESHOLD = 0.8
+LARGEST_SET = 1 << 23
+# Bytes for a shingle: while two sets are made and compared, and for containment in a few rounds.
+SET_MEMORY, CONTAINED_MEMORY = 48, 16
+COUNTER_MEMORY = 24
 
 
 @dataclass(frozen=True)
@@ -90,6 +99,23 @@ class JaccardMatcher(Matcher):
     @property
     def sketch_size(self) -> int:
         return 8 * max(len(self.key_arrays), 1)
+
+    def working_memory(self, size: int) -> int:
+        return 3 * size + SET_MEMORY * min(self._shingles_in(size), LARGEST_SET)
+
+    def search_memory(self, sizes: NDArray[np.int64]) -> int:
+        counters = 0 if self.ignore_common is None else counters_for(sizes, self.ignore_common)
+        contained = self._shingles_in(int(sizes.sum())) if self.directed else 0
+        return max(COUNTER_MEMORY * counters, CONTAINED_MEMORY * contained)
+
+    def review_memory(self, sizes: NDArray[np.int64]) -> int:
+        if self.count_boilerplate:
+            return 0
+        sampled = min(self._shingles_in(int(sizes.sum())), SAMPLE * len(sizes), ALL_SAMPLES)
+        return SET_MEMORY * sampled
+
+    def _shingles_in(self, size: int) -> int:
+        return size // 5 if self.shingling.text.unit in ("text", "words") else size
 
     def describe(self) -> dict[str, Any]:
         return {

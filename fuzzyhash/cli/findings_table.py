@@ -12,7 +12,7 @@ import numpy as np
 
 from fuzzyhash.cli.printer import table_line
 from fuzzyhash.cli.terminal import readable_size
-from fuzzyhash.duplicates.findings import BLOCK, Findings
+from fuzzyhash.duplicates.findings import Findings
 from fuzzyhash.reports.review import fates
 from fuzzyhash.reports.schema import MatchEntry
 
@@ -48,8 +48,7 @@ def _group_lines(findings: Findings) -> Iterator[str]:
     of_duplicate = f"{{:<7}} {{:>6}}  {size}  {{}}{_styled('{}', dim=True)}"
     starts_group = np.diff(findings.edges.match, prepend=-1) != 0
     remarks, gap = _remarks_on_files(findings) if findings.kind == "files" else repeat(""), ""
-    for start in range(0, len(starts_group), BLOCK):
-        block = slice(start, start + BLOCK)
+    for block in findings.blocks():
         edges, verdicts = findings.edges.take(block), findings.verdicts(block)
         kept = edges.match[starts_group[block]]
         roles = _ROLES[

@@ -171,11 +171,14 @@ class Findings:
         new = (note for note in self._open_notes if note.id >= self.references)
         return len(self.sizes) - self.references - sum(not note.is_warning for note in new)
 
+    def blocks(self) -> Iterator[slice]:
+        """As many edges at a time as can be described within the memory limit."""
+        step = min(self.job.task_memory // ENTRY_MEMORY + 1, BLOCK)
+        return (slice(start, start + step) for start in range(0, len(self.edges.match), step))
+
     def _rows(self) -> Iterator[tuple[Any, ...]]:
         """For each edge: its document, its match, and how alike they are."""
-        step = min(self.job.task_memory // ENTRY_MEMORY + 1, BLOCK)
-        for start in range(0, len(self.exact), step):
-            block = slice(start, start + step)
+        for block in self.blocks():
             edges = self.edges.take(block)
             measures = {
                 "similarity": edges.similarity.tolist(),

@@ -29,7 +29,7 @@ def test_a_limit_that_holds_needs_no_remark(tmp_path):
     [
         (TEXTS, {"memory": "50MB"}),
         (["ab " * 3_000_000], {"memory": "150MB"}),
-        (TEXTS, {"memory": "135MB", "containment": True, "shingle": "chars:5"}),
+        (TEXTS * 4, {"memory": "135MB", "containment": True, "shingle": "chars:5"}),
     ],
     ids=["any input", "a large document", "containment"],
 )

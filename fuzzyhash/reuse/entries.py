@@ -52,11 +52,19 @@ def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     results, wanted, too_short = [], None, 0
     if references:
         results = read("reading references", range(references), True, None)
-        own = [gathered(job.checkpoints, results, kind, n) for kind in KINDS for n in range(shares)]
-        wanted = ReferenceKeys(np.concatenate(own)[:, 0], job.collect(results, "openings"))
+        wanted = _reference_keys(job, results, shares)
         too_short = int(job.collect(results, "too_short").sum())
     results += read("reading", range(references, len(corpus.sizes)), False, wanted)
     return Entries(results, shares, list(_notes(job, results)), too_short)
+
+
+def _reference_keys(job: Job, results: list[str], shares: int) -> ReferenceKeys:
+    def keys_of(*kinds: str) -> Rows:
+        own = [gathered(job.checkpoints, results, kind, n) for kind in kinds for n in range(shares)]
+        return np.concatenate(own)[:, 0]
+
+    openings = job.collect(results, "openings")
+    return ReferenceKeys(keys_of("seeds", "wholes"), openings, keys_of("phrases"))
 
 
 def _notes(job: Job, results: list[str]) -> Iterator[Note]:
@@ -85,8 +93,9 @@ def _read_part(
         else:
             seeds, wholes = keys.seeds(tokens, *settings.windows), _NONE
         if are_references:
-            wholes, opened = keys.short_texts(tokens, settings.min_words)
-            openings.append(opened)
+            wholes = keys.short_texts(tokens, settings.min_words)
+            places = np.concatenate([seeds, wholes])[:, 1]
+            openings.append(keys.openings(tokens, places, *settings.windows))
             failed = sum(note.failed for note in batch.notes.values())
             too_short += _count_too_short(tokens, settings) - failed
         for kind, entries in zip(KINDS, (seeds, wholes, phrases), strict=True):

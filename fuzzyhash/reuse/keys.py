@@ -20,8 +20,14 @@ STEP = cython.declare(cython.Py_ssize_t, 2048)  # windows handled at a time
 MULTIPLIER = cython.declare(uint64_t, 0xD1342543DE82EF95)
 _POWERS = cython.declare(uint64_t[4097], [pow(MULTIPLIER, n, 1 << 64) for n in range(4097)])
 
-# The prefix hashes of a step, and the tokens in its windows and its seeds.
-Step = cython.struct(rolls=uint64_t[8193], window=cython.Py_ssize_t, seed=cython.Py_ssize_t)
+# The prefix hashes of a step, and the tokens in its windows, in its seeds and in the opening by
+# which a reference's seed or a short reference is sought.
+Step = cython.struct(
+    rolls=uint64_t[8193],
+    window=cython.Py_ssize_t,
+    seed=cython.Py_ssize_t,
+    opening=cython.Py_ssize_t,
+)
 
 
 @cython.cfunc
@@ -32,6 +38,7 @@ def _fit(
 ) -> cython.void:
     step.window = words if of.width == WORD else size
     step.seed = min(step.window, max(step.window // 3, 6))
+    step.opening = min(step.seed, OPENING) if of.width == WORD else step.seed
 
 
 @cython.cfunc
@@ -155,20 +162,43 @@ def windows_around(
     return entries.rows(2)
 
 
-def short_texts(tokens: Tokens, words: cython.Py_ssize_t) -> tuple:
-    """For the references that count only whole: entries, and rows of an opening and a length."""
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _hash(of: Sequence, start: cython.Py_ssize_t, length: cython.Py_ssize_t) -> uint64_t:
+    """Of one shingle, as `_shingle` gives it."""
+    roll: uint64_t = 0
+    i: cython.Py_ssize_t
+    for i in range(start, start + length):
+        roll = (roll + _token(of, i)) * MULTIPLIER
+    return roll
+
+
+def short_texts(tokens: Tokens, words: cython.Py_ssize_t) -> object:
+    """The entries of the references that count only whole."""
     entries: Buffer = Buffer()
-    openings: Buffer = Buffer()
-    step = cython.declare(Step)
-    step.window = words
     row: uint64_t
     for row in range(cython.cast(uint64_t, tokens.count)):
         sequence: Sequence = tokens.sequences[row]
         if sequence.width == WORD and OPENING <= sequence.length < words:
-            _roll(cython.address(step), sequence, 0, 1)
-            entries.add_pair(_shingle(cython.address(step), 0, sequence.length), row << 32)
-            openings.add_pair(_shingle(cython.address(step), 0, OPENING), sequence.length)
-    return entries.rows(2), openings.rows(2)
+            entries.add_pair(_hash(sequence, 0, sequence.length), row << 32)
+    return entries.rows(2)
+
+
+def openings(
+    tokens: Tokens, places: uint64_t[:], words: cython.Py_ssize_t, size: cython.Py_ssize_t
+) -> object:
+    """For the seeds or short texts at these places: rows of the hash of their first tokens, and of
+    their length. A short text's is negative."""
+    found: Buffer = Buffer()
+    step = cython.declare(Step)
+    i: cython.Py_ssize_t
+    for i in range(len(places)):
+        sequence: Sequence = tokens.sequences[places[i] >> 32]
+        _fit(cython.address(step), sequence, words, size)
+        key: uint64_t = _hash(sequence, cython.cast(uint32_t, places[i]), step.opening)
+        found.add_pair(key, -sequence.length if sequence.length < step.window else step.seed)
+    return found.rows(2)
 
 
 def fingerprints(tokens: Tokens, runs: int64_t[:, :]) -> object:
@@ -186,117 +216,102 @@ def fingerprints(tokens: Tokens, runs: int64_t[:, :]) -> object:
     return np.asarray(found)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _may_hold(bits: cython.pointer[uint64_t], shift: cython.int, key: uint64_t) -> cython.bint:
+    word: uint64_t = bits[key >> shift]
+    return word >> (key >> 20 & 63) & word >> (key >> 26 & 63) & 1
+
+
 @cython.final
 @cython.cclass
 class ReferenceKeys:
     """The keys of a reference set. Other documents give only the entries that have one of them.
 
-    A table of bits, small enough for the processor's cache, turns nearly all shingles away.
+    A Bloom filter, with both bits of a key in one word and small enough for the processor's cache,
+    turns nearly all shingles away. It holds the openings, and the phrases of `--loose`.
     """
 
     arguments: tuple
     keys: SortedStore
-    openings: SortedStore  # the lengths of the short references that start so
-    has_short: cython.bint
-    bits: uint8_t[::1]
+    openings: SortedStore  # the lengths of what starts so
+    bits: uint64_t[::1]
     shift: cython.int
 
-    def __init__(self, keys: object, openings: object) -> None:
-        self.arguments = keys, openings
+    def __init__(self, keys: object, openings: object, phrases: object) -> None:
+        self.arguments = keys, openings, phrases
+        keys = np.concatenate([keys, phrases])
         self.keys = SortedStore.build(keys, np.zeros(len(keys), np.uint32))
         openings = np.unique(openings, axis=0)
-        self.openings = SortedStore.build(openings[:, 0], openings[:, 1])
-        self.has_short = len(openings) > 0
-        self.shift = 64 - min(max((len(keys) * 64).bit_length(), 16), 32)
-        self.bits = np.zeros(1 << (61 - self.shift), np.uint8)
-        marked: uint64_t[::1] = np.concatenate([keys, openings[:, 0]]) >> self.shift
+        self.openings = SortedStore.build(openings[:, 0], openings[:, 1].astype(np.uint32))
+        marked: uint64_t[::1] = np.concatenate([openings[:, 0], phrases])
+        self.shift = 64 - min(max((len(marked) // 2).bit_length(), 10), 26)
+        self.bits = np.zeros(1 << (64 - self.shift), np.uint64)
+        one: uint64_t = 1
         i: cython.Py_ssize_t
         for i in range(len(marked)):
-            self.bits[marked[i] >> 3] |= 1 << (marked[i] & 7)
+            key: uint64_t = marked[i]
+            self.bits[key >> self.shift] |= one << (key >> 20 & 63) | one << (key >> 26 & 63)
 
     def __reduce__(self) -> tuple:
         return ReferenceKeys, self.arguments
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _sift(
-        self,
-        step: cython.pointer[Step],
-        count: cython.Py_ssize_t,
-        length: cython.Py_ssize_t,
-        starts: cython.pointer[uint32_t],
-    ) -> cython.Py_ssize_t:
-        """List which of the first `count` shingles of this length have their bit set."""
-        bits: cython.p_uchar = cython.address(self.bits[0])
-        shift: cython.int = self.shift
-        found: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        for i in range(count):
-            bit: uint64_t = _shingle(step, i, length) >> shift
-            if bits[bit >> 3] >> (bit & 7) & 1:
-                starts[found] = i
-                found += 1
-        return found
-
-    def among(self, entries: object) -> object:
-        keys: uint64_t[:] = entries[:, 0]
+    def among(self, phrases: object) -> object:
+        keys: uint64_t[:] = phrases[:, 0]
+        bits: cython.pointer[uint64_t] = cython.address(self.bits[0])
         kept: Buffer = Buffer()
         i: cython.Py_ssize_t
         with cython.nogil:
             for i in range(len(keys)):
-                bit: uint64_t = keys[i] >> self.shift
-                if self.bits[bit >> 3] >> (bit & 7) & 1 and self.keys.find(keys[i]) >= 0:
+                if _may_hold(bits, self.shift, keys[i]) and self.keys.find(keys[i]) >= 0:
                     kept.add_pair(i, 0)
-        return entries[kept.rows(2)[:, 0]]
+        return phrases[kept.rows(2)[:, 0]]
 
     def found_in(self, tokens: Tokens, words: cython.Py_ssize_t, size: cython.Py_ssize_t) -> tuple:
         """The entries of the references' seeds, and those of whole short references."""
         seeds: Buffer = Buffer()
         wholes: Buffer = Buffer()
         step = cython.declare(Step)
-        at: cython.pointer[Step] = cython.address(step)
-        starts = cython.declare(uint32_t[2048])
+        bits: cython.pointer[uint64_t] = cython.address(self.bits[0])
+        shift: cython.int = self.shift
+        multiplier: uint64_t = MULTIPLIER
         row: uint64_t
         i: cython.Py_ssize_t
         with cython.nogil:
             for row in range(cython.cast(uint64_t, tokens.count)):
-                sequence: Sequence = tokens.sequences[row]
-                _fit(at, sequence, words, size)
-                start: cython.Py_ssize_t = 0
-                while start < sequence.length:
-                    left: cython.Py_ssize_t = sequence.length - start
-                    place: uint64_t = row << 32 | start
-                    _roll(at, sequence, start, STEP)
-                    count: cython.Py_ssize_t = min(STEP, left - step.seed + 1)
-                    for i in range(self._sift(at, count, step.seed, starts)):
-                        key: uint64_t = _shingle(at, starts[i], step.seed)
-                        if self.keys.find(key) >= 0:
-                            seeds.add_pair(key, place + starts[i])
-                    if self.has_short and sequence.width == WORD:
-                        count = min(STEP, left - OPENING + 1)
-                        for i in range(self._sift(at, count, OPENING, starts)):
-                            self._add_wholes(at, starts[i], left, place, wholes)
-                    start += STEP
+                of: Sequence = tokens.sequences[row]
+                _fit(cython.address(step), of, words, size)
+                last: cython.Py_ssize_t = step.opening - 1
+                power: uint64_t = _POWERS[step.opening]
+                roll: uint64_t = _hash(of, 0, min(last, of.length))
+                for i in range(of.length - last):
+                    key: uint64_t = (roll + _token(of, i + last)) * multiplier
+                    roll = key - _token(of, i) * power
+                    if _may_hold(bits, shift, key):
+                        self._add_opened(key, of, row << 32 | i, seeds, wholes)
         return seeds.rows(2), wholes.rows(2)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def _add_wholes(
-        self,
-        step: cython.pointer[Step],
-        start: cython.Py_ssize_t,
-        left: cython.Py_ssize_t,
-        place: uint64_t,
-        wholes: Buffer,
+    def _add_opened(
+        self, opening: uint64_t, of: Sequence, place: uint64_t, seeds: Buffer, wholes: Buffer
     ) -> cython.int:
-        bucket: cython.Py_ssize_t = self.openings.find(_shingle(step, start, OPENING))
+        bucket: cython.Py_ssize_t = self.openings.find(opening)
         if bucket < 0:
             return 0
+        start: cython.Py_ssize_t = cython.cast(uint32_t, place)
         i: int64_t
         for i in range(self.openings.offset_view[bucket], self.openings.offset_view[bucket + 1]):
-            length: cython.Py_ssize_t = self.openings.id_view[i]
-            if start + length <= left and self.keys.find(_shingle(step, start, length)) >= 0:
-                wholes.add_pair(_shingle(step, start, length), place + start)
+            length: cython.int = self.openings.id_view[i]
+            if start + abs(length) <= of.length:
+                key: uint64_t = _hash(of, start, abs(length))
+                if self.keys.find(key) < 0:
+                    continue
+                if length > 0:
+                    seeds.add_pair(key, place)
+                else:
+                    wholes.add_pair(key, place)
         return 0

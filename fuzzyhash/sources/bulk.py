@@ -12,8 +12,8 @@ from cython.cimports.fuzzyhash.sources.descriptors import (
     pread,
     read_descriptor,
 )
-from cython.cimports.libc.stdint import int64_t
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.stdint import int64_t, uint32_t
+from cython.cimports.libc.string import memchr, memcpy, memset
 
 from fuzzyhash.sources.walk import STANDARD_INPUT
 
@@ -118,6 +118,26 @@ def _read_at(
             break
         buffer, start = buffer + got, start + got
     return 0
+
+
+def offsets_of(data: bytes, byte: cython.uchar) -> bytes:
+    """Where the byte stands, as 32-bit numbers."""
+    first: cython.p_char = data
+    end: cython.p_char = first + len(data)
+    offsets = cython.cast(cython.pointer[uint32_t], PyMem_Malloc(4 * len(data)))
+    if not offsets:
+        raise MemoryError
+    count: cython.Py_ssize_t = 0
+    try:
+        with cython.nogil:
+            at = cython.cast(cython.p_char, memchr(first, byte, end - first))
+            while at:
+                offsets[count] = at - first
+                count += 1
+                at = cython.cast(cython.p_char, memchr(at + 1, byte, end - at - 1))
+        return cython.cast(cython.p_char, offsets)[: 4 * count]
+    finally:
+        PyMem_Free(offsets)
 
 
 def count_controls(data: bytes) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.errors import InputError
+from fuzzyhash.sources.bulk import offsets_of
 from fuzzyhash.sources.compression import CHUNK
 from fuzzyhash.sources.records.cuts import Span, UncuttableError, cut
 from fuzzyhash.sources.records.encoded import Encoded
@@ -144,7 +145,8 @@ def line_bounds(text: Encoded) -> Offsets:
     newline, width = line_end(text), text.width
 
     def line_ends(origin: int, chunk: bytes) -> Offsets:
-        return np.flatnonzero(text.code_units(chunk) == ord(newline)) * width + (origin + width)
+        found = np.frombuffer(offsets_of(text.narrowed(chunk), ord(newline)), np.uint32)
+        return found.astype(np.int64) * width + (origin + width)
 
     bounds = [np.zeros(1, np.int64), *text.region.map_chunks(line_ends)]
     if _last(text) not in (b"", newline.encode()):

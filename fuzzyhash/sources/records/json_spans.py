@@ -19,6 +19,7 @@ from fuzzyhash.sources.records.encoded import Encoded
 from fuzzyhash.sources.records.fields import MISSING, Selection, listed, look_up, spellings
 
 _SPACE = re.compile(r"[ \t\r\n\x1a]*")
+_OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+', re.DOTALL)  # its error lies at its start
 _LONGEST_TOKEN = 32  # an error this close to the end of the window may be the window's doing
 _decode = json.JSONDecoder(strict=False, parse_int=str).raw_decode
 
@@ -74,7 +75,7 @@ class _Cursor:
             try:
                 value, end = _decode(self._window, self._at)
             except json.JSONDecodeError as error:
-                cut = error.pos > near_end or error.msg.startswith("Unterminated")
+                cut = error.pos > near_end or _OPEN_STRING.fullmatch(self._window, error.pos)
                 if cut and self._widen():
                     continue
                 self._at = error.pos

@@ -11,7 +11,7 @@ import numpy as np
 from cython.cimports.fuzzyhash.bits import load64, mix
 from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.reuse.tokens import WORD, Buffer, Sequence, Tokens
-from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 
 MAX_WINDOW = 4096
 SHORTEST_REFERENCE = 8  # words

@@ -89,4 +89,12 @@ def passages() -> None:
     _scaling("passages on the drivers of two releases of Linux", "passages", *_drivers())
 
 
-CASES = [folders, jsonl, parquet, passages]
+def pictures() -> None:
+    from benchmarks.picture_inputs import camera_folder, edited
+
+    wallpapers = map(edited, ["mate-backgrounds", "plasma-workspace-wallpapers"])
+    _scaling("dedupe on a folder of 12-megapixel JPEGs", "dedupe", camera_folder())
+    _scaling("dedupe on wallpapers, each with nine edited copies", "dedupe", *wallpapers)
+
+
+CASES = [folders, jsonl, parquet, passages, pictures]

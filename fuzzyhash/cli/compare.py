@@ -22,7 +22,7 @@ from fuzzyhash.errors import (
     OptionError,
     share,
 )
-from fuzzyhash.features.pictures import DETAILED_SIDE, PictureError, is_picture, read_picture
+from fuzzyhash.features.pictures import DETAILED_SIDE, Fault, PictureError, is_picture, read_picture
 from fuzzyhash.sources.digest import digest_file
 from fuzzyhash.sources.documents import enclosures
 from fuzzyhash.sources.opener import chunks_in, copied, open_file
@@ -223,6 +223,8 @@ def _judge_pictures(
     try:
         pictures = [read_picture(each, DETAILED_SIDE) for each in contents]
     except (PictureError, MissingExtraError) as error:
+        if isinstance(error, PictureError) and error.fault == Fault.FRAMES and not identical:
+            return [Finding("pixels", least, "unknown", reason="several frames or pages")]
         complain(f"warning: compared as bytes: {error}")
         return []
     from fuzzyhash.duplicates.matchers.pictures.pixels import best_likeness, is_flat

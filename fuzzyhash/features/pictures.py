@@ -42,6 +42,7 @@ _LIGHT = 224  # a shape this bright would vanish on white
 class Fault(Enum):
     UNKNOWN = "this is not a picture in a format that can be decoded"
     HEIF = "this picture is in the format HEIF, which Pillow does not decode"
+    RAW = "this picture is a camera's raw file, which Pillow does not decode"
     DAMAGED = "this picture is damaged, or Pillow cannot decode it"
     FRAMES = "this picture has several frames or pages"
     LARGE = f"this picture is past the limit of {MAX_PIXELS:,} pixels, {MAX_SIDE:,} a side or 1 GiB"
@@ -110,7 +111,9 @@ def read_picture(
         # Not `Image.open`, whose limit on pixels is under what phones take, and is global.
         # It would copy a bare BytesIO while it holds the GIL.
         image = getattr(plugin, f"{found.lastgroup}ImageFile")(BufferedReader(file))
-        if _has_more_frames(image):
+        if _is_preview(image):
+            raise PictureError(Fault.RAW.value)
+        if getattr(image, "is_animated", False):
             raise PictureError(Fault.FRAMES.value)
         return _shown(image, side, grey)
 
@@ -168,12 +171,10 @@ def _orientation(image: "Image") -> Any:
     return 1
 
 
-def _has_more_frames(image: "Image") -> bool:
-    if image.format == "TIFF":  # a camera's raw file is a TIFF that starts with a preview
-        tags = image.getexif()
-        if _SUBFILES in tags or tags.get(_SUBFILE_TYPE, 0) & 1:
-            return True
-    return getattr(image, "is_animated", False)
+def _is_preview(image: "Image") -> bool:
+    """A camera's raw file is a TIFF that starts with one."""
+    tags: Any = image.getexif() if image.format == "TIFF" else {}
+    return bool(_SUBFILES in tags or tags.get(_SUBFILE_TYPE, 0) & 1)
 
 
 def _opaque(image: "Image", mode: str) -> tuple["Image", bool]:

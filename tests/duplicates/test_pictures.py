@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import permutations
 from pathlib import Path
+from random import Random
 
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
@@ -125,9 +126,28 @@ def test_flat_pictures_match_only_their_exact_copies(write):
 
 @pytest.mark.parametrize("format", ["GIF", "TIFF", "PNG", "WEBP"])
 def test_a_first_frame_makes_no_match(write, format):
-    first, *others = (photo(seed, (160, 120)) for seed in range(3))
-    several = (saved(first, format, save_all=True, append_images=[each]) for each in others)
-    result = fh.dedupe_files(write({"still": saved(first, format), **dict(zip("ab", several))}))  # noqa: B905
+    first = photo(1, (320, 240)).quantize(255)
+
+    def followed_by(word):
+        ImageDraw.Draw(second := first.copy()).text((20, 20), word, 0)
+        return saved(first, format, save_all=True, append_images=[second])
+
+    several = {"a": followed_by("yes"), "b": followed_by("no"), "copy": followed_by("yes")}
+    assert grouped(write({"still": saved(first, format), **several})) == {"a": ["copy"]}
+
+
+def test_compare_does_not_judge_animations_by_their_bytes(write, cli):
+    first, second = (photo(seed, (160, 120)) for seed in range(2))
+    for n in 1, 2:
+        write({f"{n}.gif": saved(first, "GIF", save_all=True, append_images=[second], loop=n)})
+    done = cli("compare", "1.gif", "2.gif")
+    assert done.returncode and "unknown (several frames" in done.stdout
+
+
+def test_a_raw_file_is_not_judged_by_its_preview(write):
+    preview = saved(photo(1, (160, 120)), "TIFF", tiffinfo={254: 1})
+    sensor = (Random(seed).randbytes(200_000) for seed in range(2))
+    result = fh.dedupe_files(write({f"{n}.dng": preview + data for n, data in enumerate(sensor)}))
     assert not result.groups and [note.id for note in result.warnings] == ["2 pictures"]
 
 

@@ -109,7 +109,7 @@ function textDifferences(group, standing, keeper) {
     spacing.length && remark(`Spacing: ${report.spacingLegend}`),
     ...spacing.map((passage) => passageView(passage, true)),
     ...remarks.map((each) => remark(visibleName(each))),
-    isEqual && remark("The files differ in something else, such as encoding, formatting or pictures."),
+    isEqual && remark("The files differ in something else, such as encoding, formatting, compression or pictures."),
     isPartial && howToSeeTheRest(standing.member, keeper),
   ].filter(Boolean);
 }

@@ -2,7 +2,7 @@
 
 const MOST_BARS = 26;
 const KEEP_RULES = new Map([
-  ["longest", "the longest text"],
+  ["longest", report.kind === "files" ? "the longest text or largest picture" : "the longest text"],
   ["first", "the first"],
   ["newest", "the newest"],
   ["oldest", "the oldest"],

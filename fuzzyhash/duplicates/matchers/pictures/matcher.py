@@ -19,9 +19,9 @@ from fuzzyhash.features.shingle import Chunked
 from fuzzyhash.notes import Code, Note
 
 _SKETCHED_SIDE = 128
-_DIGESTS = np.dtype("V256")  # all zeros for a picture that is flat
+_DIGESTS = np.dtype("V256")  # all zeros for a picture that matches only its exact copies
 _COMMON_FAULTS = {
-    Fault.FRAMES: "animations and files of several pages are not compared as pictures",
+    Fault.RAW: "Pillow does not decode a camera's raw files",
     Fault.HEIF: "Pillow does not decode the format HEIF",
 }
 
@@ -53,19 +53,15 @@ class PictureMatcher(KindMatcher):
             if type(content) is str or not is_picture(content):
                 continue
             try:
-                picture = read_picture(content, _SKETCHED_SIDE, grey=True)
+                digests, length, lack = _sketched(content)
             except (PictureError, MissingExtraError) as error:
                 notes += _as_bytes(row, error)
                 continue
-            from fuzzyhash.duplicates.matchers.pictures.pixels import digests_of_turns, is_flat
-
-            if flat := is_flat(picture.pixels):
-                notes.append(Note(row, "a flat picture", Code.NO_DIGEST))
+            if lack:
+                notes.append(Note(row, f"{lack}, so only exact copies match", Code.NO_DIGEST))
             rows.append(row)
-            turns.append(b"" if flat else digests_of_turns(picture.pixels))
-            # The most pixels, then the most colours, then the least compressed.
-            stored = 1 << 30 if isinstance(content, Chunked) else len(content)
-            lengths.append(picture.size[0] * picture.size[1] << 34 | picture.depth << 32 | stored)
+            turns.append(digests)
+            lengths.append(length)
         arrays = {"turns": np.array(turns, _DIGESTS), "length": np.array(lengths, np.int64)}
         return Sketch(arrays, notes, rows)
 
@@ -84,6 +80,25 @@ class PictureMatcher(KindMatcher):
         judge = Judge(part, documents, self.threshold, budget.memory // 2)
         grouping = PictureGrouping(part.protected, goal, part.sketch["turns"], judge)
         return grouping.run(budget.advance)
+
+
+def _sketched(content: bytes | Chunked) -> tuple[bytes, int, str | None]:
+    """The digests, a length by which to choose the keeper, and why there are none, if so."""
+    try:
+        picture = read_picture(content, _SKETCHED_SIDE, grey=True)
+    except PictureError as error:
+        if error.fault != Fault.FRAMES:
+            raise
+        # Its bytes are no guide either: those of a recording are mostly its first frame's.
+        return b"", 0, "several frames or pages"
+    from fuzzyhash.duplicates.matchers.pictures.pixels import digests_of_turns, is_flat
+
+    if is_flat(picture.pixels):
+        return b"", 0, "a flat picture"
+    # The most pixels, then the most colours, then the least compressed.
+    stored = 1 << 30 if isinstance(content, Chunked) else len(content)
+    length = picture.size[0] * picture.size[1] << 34 | picture.depth << 32 | stored
+    return digests_of_turns(picture.pixels), length, None
 
 
 def _as_bytes(row: int, error: PictureError | MissingExtraError) -> list[Note]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fuzzyhash.buckets.sorted import SortedStore
 from fuzzyhash.parallel import map_threads
 from fuzzyhash.vectors.products import nearest
+from fuzzyhash.vectors.quantizer import turned
 from fuzzyhash.vectors.space import Floats
 
 Codes = NDArray[np.int8]
@@ -37,12 +38,15 @@ class Coder(NamedTuple):
     @classmethod
     def along(cls, axes: Floats, sample: Floats, width: int, least_step: float = 1e-30) -> "Coder":
         """`axes` are up to `width` rows, of length 1 and at right angles."""
-        turn = np.linalg.qr(np.random.default_rng(0).normal(size=(width, len(axes))))[0]
-        matrix = (turn @ axes).T.astype(np.float32)
+        matrix = turned(axes, width).T
         points = (sample @ matrix).astype(np.float64)
         centre = points.mean(axis=0)
         step = max(float(np.std(points - centre)) * _SPREAD / LARGEST_CODE, least_step)
         return cls(matrix / np.float32(step), (centre / step).astype(np.float32), step)
+
+    def decode(self, codes: Codes) -> Floats:
+        points: Floats = (codes + self.centre) @ (self.matrix.T * np.float32(self.step) * self.step)
+        return points
 
     def encode(self, rows: Floats) -> Codes:
         codes = np.empty((len(rows), len(self.centre)), np.int8)

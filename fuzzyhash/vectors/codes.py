@@ -9,6 +9,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     dot,
     entry,
     is_live,
+    note_live,
     score_of,
     squared_distance,
 )
@@ -242,6 +243,7 @@ def rank_unseen(
             fresh[found] = row
             found += 1 - (query.seen[row >> 3] >> (row & 7) & 1)
             query.seen[row >> 3] |= 1 << (row & 7)
+        note_live(query, fresh, found)
         for i in range(found):
             product: int32_t = _product(query.weights, codes.values + fresh[i] * width, width)
             estimates[i] = _estimate(query, codes.lengths[fresh[i]], product)

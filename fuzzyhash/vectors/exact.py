@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fuzzyhash.vectors.bounds import Bounds, NarrowBounds
 from fuzzyhash.vectors.scan import sieve
-from fuzzyhash.vectors.space import Floats
+from fuzzyhash.vectors.space import Floats, widened
 
 Block = tuple[Floats, NDArray[np.uint32]]  # rows and their ids
 
@@ -32,7 +32,7 @@ def blocks_of(
         if removed is not None and (gone := removed[block_ids]).any():
             block, block_ids = block[~gone], block_ids[~gone]
         if len(block):
-            yield block.astype(np.float32, copy=False), block_ids
+            yield widened(block), block_ids
 
 
 def nearest_exactly(

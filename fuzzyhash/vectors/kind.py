@@ -36,8 +36,8 @@ class Training:
     Equal rows count as one, or many copies of a row would decide what is learned and measured.
     """
 
-    def __init__(self, rows: Floats, space: Space, seed: int) -> None:
-        self.rows, self.space = rows, space
+    def __init__(self, rows: Floats, space: Space, seed: int, for_nodes: bool) -> None:
+        self.rows, self.space, self._for_nodes = rows, space, for_nodes
         self.random = np.random.default_rng(seed)
 
     @cached_property
@@ -61,7 +61,7 @@ class Training:
 
     @cached_property
     def quantizer(self) -> Quantizer:
-        return train_quantizer(self.rows, self.train_rows)
+        return train_quantizer(self.rows, self.train_rows, self._for_nodes)
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Kind(ABC):
 
     name: ClassVar[str]
     searcher: ClassVar[type[Searcher]]
+    has_nodes: ClassVar[bool] = False
     limits: ClassVar[dict[str, tuple[int, int]]] = {}  # of the options that are whole numbers
 
     def __post_init__(self) -> None:
@@ -106,7 +107,7 @@ def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searche
     positions = np.empty(len(ids), np.uint32)
     positions[order] = np.arange(len(ids), dtype=np.uint32)
     parts |= {
-        "rows": _narrowest(training.rows).take(order, axis=0),
+        "rows": aligned(_narrowest(training), order),
         "ids": ids.take(order),
         "keys": store.keys,
         "offsets": store.offsets,
@@ -114,7 +115,7 @@ def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searche
     }
     if kind.quantized:
         quantizer = training.quantizer
-        codes = quantizer.codes.take(order, axis=0)
+        codes = aligned(quantizer.codes, order)
         parts |= {
             "mean": quantizer.mean,
             "axes": quantizer.axes,
@@ -126,8 +127,19 @@ def assemble(kind: Kind, training: Training, ids: NDArray[np.uint32]) -> Searche
     return kind.searcher(parts)
 
 
-def _narrowest(rows: Floats) -> NDArray[Any]:
+def aligned(rows: NDArray[Any], order: NDArray[Any]) -> NDArray[Any]:
+    """In this order, from the start of a cache line, so that reading one touches the fewest."""
+    room = np.empty(rows.nbytes + 64, np.uint8)
+    start = -room.ctypes.data % 64
+    out = room[start : start + rows.nbytes].view(rows.dtype).reshape(rows.shape)
+    return rows.take(order, axis=0, out=out, mode="clip")
+
+
+def _narrowest(training: Training) -> NDArray[Any]:
     """Bytes where that loses nothing, as for pixels: a quarter of the memory to keep and read."""
+    rows = training.rows
+    if training.space.metric == "hamming":
+        return np.packbits(rows != 0, axis=1).view(np.uint64)
     if rows.shape[1] < 32:
         return rows
     octets = np.empty(rows.shape, np.uint8)

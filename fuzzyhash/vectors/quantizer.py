@@ -14,6 +14,7 @@ from fuzzyhash.vectors.space import Floats
 
 WIDTHS = (64, 128, 192, 256, 384, 512)  # past 512 a dot product of codes could overflow
 KEPT_VARIANCE = 0.85
+NODE_TAIL = 16  # coordinates that a graph's node leaves out, to make room for two floats
 _SAMPLE = 4096
 _BLOCK = 4096
 
@@ -26,15 +27,22 @@ class Quantizer(NamedTuple):
     codes: NDArray[np.int8]
 
 
-def train_quantizer(rows: Floats, train_rows: NDArray[np.intp]) -> Quantizer:
+def train_quantizer(rows: Floats, train_rows: NDArray[np.intp], for_nodes: bool) -> Quantizer:
+    """For a graph's nodes, the axes that those cover are turned at random, to share one step."""
     sample = rows[train_rows[:_SAMPLE]]
     mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
     sample -= mean
     directions, variances = principal_axes(sample, WIDTHS[-1] - 1)
     enough = KEPT_VARIANCE * squared_lengths(sample).sum(dtype=np.float64)
-    width = next((width for width in WIDTHS if variances[: width - 1].sum() >= enough), WIDTHS[-1])
+    covered = {width: width - (NODE_TAIL if for_nodes else 1) for width in WIDTHS}
+    widths = [width for width in WIDTHS if width % 128 == 0 or not for_nodes]
+    width = next(
+        (each for each in widths if variances[: covered[each]].sum() >= enough), widths[-1]
+    )
     axes = np.zeros((width, rows.shape[1]), np.float32)
     axes[: min(width - 1, len(directions))] = directions[: width - 1]
+    if for_nodes:
+        axes[: covered[width]] = turned(axes[: covered[width]], covered[width])
 
     points = np.empty((len(rows), width), np.float32)
     for start in range(0, len(rows), _BLOCK):
@@ -63,6 +71,13 @@ def principal_axes(centred: Floats, most: int) -> tuple[Floats, NDArray[np.float
     if wide:
         directions = directions @ sample / np.sqrt(variances)[:, None]
     return directions.astype(np.float32), variances
+
+
+def turned(axes: Floats, count: int) -> Floats:
+    """`count` axes that keep the same distances, with the spread shared evenly among them."""
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(count, len(axes))))[0]
+    mixed: Floats = turn.astype(np.float32) @ axes
+    return mixed
 
 
 def encode(points: Floats, steps: Floats) -> NDArray[np.int8]:

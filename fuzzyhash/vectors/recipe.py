@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from fuzzyhash.errors import UnknownOptionError, share, whole_number
 from fuzzyhash.vectors.kind import Kind, Training, assemble
-from fuzzyhash.vectors.kinds import automatic_kind, make_kind
-from fuzzyhash.vectors.kinds.linear import Linear
+from fuzzyhash.vectors.kinds import automatic_kinds, make_kind
 from fuzzyhash.vectors.searcher import Searcher
 from fuzzyhash.vectors.space import Floats, Space
-from fuzzyhash.vectors.tuning import Tuning, beats_linear, tune
+from fuzzyhash.vectors.tuning import Tuning, share_of_linear, tune
 
 MAX_EFFORT = 2**31 - 1
 UNTUNED_PROBES = 16
+FAST_ENOUGH = 0.3  # of a linear search's time
 
 
 def checked_effort(name: str, value: Any) -> int:
@@ -48,22 +48,23 @@ class Recipe:
     def follow(
         self, rows: Floats, ids: NDArray[np.uint32], space: Space
     ) -> tuple[Kind, Searcher, Tuning]:
-        automatic = self.kind == "auto"
-        name = automatic_kind(len(rows), space.dimension, self.recall) if automatic else self.kind
-        kind = make_kind(name, self.options)
-        training = Training(rows, space, self.seed)
-        searcher = assemble(kind, training, ids)
-        tuning = self.tuning_for(kind, searcher)
-        if automatic and kind.quantized and not beats_linear(searcher, tuning):
-            kind = Linear()
-            searcher = assemble(kind, training, ids)
-            tuning = self.tuning_for(kind, searcher)
-        return kind, searcher, tuning
+        """Under `auto`, the fastest kind. Another is tried only while all so far are slow."""
+        count, width = rows.shape
+        names = automatic_kinds(count, width, self.recall) if self.kind == "auto" else [self.kind]
+        built = []
+        for name in names:
+            kind = make_kind(name, self.options)
+            searcher = assemble(kind, Training(rows, space, self.seed, kind.has_nodes), ids)
+            built.append((kind, searcher, self.tuning_for(kind, searcher, space)))
+            built = [min(built, key=lambda each: share_of_linear(*each))]
+            if share_of_linear(*built[0]) < FAST_ENOUGH:
+                break
+        return built[0]
 
-    def tuning_for(self, kind: Kind, searcher: Searcher) -> Tuning:
+    def tuning_for(self, kind: Kind, searcher: Searcher, space: Space) -> Tuning:
         if not kind.quantized:
             probes = self.probes or kind.default_probes
             return Tuning(self.k, probes, 0, None if probes else 1.0)
         if self.probes or self.rerank:
             return Tuning(self.k, self.probes or UNTUNED_PROBES, self.rerank or 4 * self.k)
-        return tune(searcher, self.recall, self.k)
+        return tune(searcher, space, self.recall, self.k)

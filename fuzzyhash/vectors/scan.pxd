@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -23,8 +23,9 @@ cdef struct Pool:  # like Best, but cheaper for many: unordered, and cut back on
 
 
 cdef struct Rows:
-    const float *floats  # one of these two is NULL
+    const float *floats  # two of these three are NULL
     const uint8_t *octets
+    const uint64_t *words  # a bit for each coordinate
     const uint32_t *ids
     const uint8_t *removed  # by id; NULL while nothing is removed
     Py_ssize_t count, dimension
@@ -43,19 +44,30 @@ cdef struct Quantizer:  # see quantizer.py
     Codes codes
 
 
+cdef struct Effort:
+    float limit  # of the squared distance
+    Py_ssize_t probes
+    const uint32_t *among  # the rows that a filter lets by; NULL without one
+    Py_ssize_t among_count
+    bint only_among  # so few that they are simply scanned
+
+
 cdef struct Query:
     const float *vector
     Rows rows
     Best best
     Pool shortlist
     Py_ssize_t probes, scanned
-    int16_t *octets  # the vector again, valid if `is_octets`
+    double stretch  # of `probes`, to make up for rows that a filter leaves out
+    Py_ssize_t met, met_live  # under a filter: a sample of the rows on the way, and those it lets by
+    bint is_trial  # and so must find its way as if no trial row were there
+    int16_t *octets  # the vector again, valid if `is_octets`; or its bits, among rows of words
     bint is_octets
     int16_t *centred
     float *projected
     int16_t *weights  # a code's dot product with these, times `unit`, is twice the true one
     float unit, length
-    uint8_t *seen  # a bit for each row, where there are several tables
+    uint8_t *seen  # a bit for each row, where a search can meet one again
     void *scratch  # the kind's own
 
 
@@ -77,6 +89,13 @@ cdef inline bint is_live(const Rows *rows, Py_ssize_t row) noexcept nogil:
     return rows.removed == NULL or not rows.removed[rows.ids[row]]
 
 
+cdef inline void note_live(Query *query, const uint32_t *rows, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(0, count if query.stretch > 1 else 0, 8):
+        query.met += 1
+        query.met_live += is_live(&query.rows, rows[i])
+
+
 cdef void clear(Best *best, float limit) noexcept nogil
 cdef void offer(Best *best, float score, uint32_t number) noexcept nogil
 cdef void sort_worst_first(Best *best) noexcept nogil
@@ -84,5 +103,6 @@ cdef float dot(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef float squared_distance(const float *a, const float *b, Py_ssize_t size) noexcept nogil
 cdef void measure_rows(Query *query, const Rows *rows, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
 cdef void measure_shortlist(Query *query) noexcept nogil
+cdef void note_bits(Query *query) noexcept nogil
 cdef void note_octets(Query *query) noexcept nogil
 cdef void *address_of(object array) except? NULL

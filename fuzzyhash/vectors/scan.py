@@ -8,9 +8,9 @@ Distances are squared here. They are sums of squared differences, so equal vecto
 import cython
 import numpy as np
 from cython.cimports.cpython.buffer import PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from cython.cimports.fuzzyhash.bits import prefetch
+from cython.cimports.fuzzyhash.bits import load64, popcount, prefetch
 from cython.cimports.libc.math import INFINITY, NAN, fabsf, sqrt
-from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint32_t
+from cython.cimports.libc.stdint import int16_t, int32_t, int64_t, uint32_t, uint64_t
 
 
 @cython.cfunc
@@ -207,6 +207,75 @@ def note_octets(query: cython.pointer[Query]) -> cython.void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def note_bits(query: cython.pointer[Query]) -> cython.void:
+    packed = cython.cast(cython.p_uchar, query.octets)
+    i: cython.Py_ssize_t
+    bit: cython.int
+    for i in range(query.rows.dimension >> 3):
+        byte: cython.int = 0
+        for bit in range(8):
+            byte = 2 * byte + (query.vector[8 * i + bit] != 0)
+        packed[i] = byte
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_bits(
+    sought: cython.p_const_uchar,
+    words: cython.pointer[cython.const[uint64_t]],
+    count: cython.Py_ssize_t,
+    size: cython.Py_ssize_t,
+    out: cython.pointer[int32_t],
+) -> int32_t:
+    """The bits in which each of some rows differs, and the least of those numbers."""
+    least: int32_t = 1 << 30
+    row: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for row in range(count):
+        total: int64_t = 0
+        for i in range(size):
+            total += popcount(load64(sought + 8 * i) ^ words[size * row + i])
+        out[row] = total
+        least = min(least, cython.cast(int32_t, total))
+    return least
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _measure_words(
+    query: cython.pointer[Query],
+    rows: cython.pointer[cython.const[Rows]],
+    start: cython.Py_ssize_t,
+    stop: cython.Py_ssize_t,
+) -> cython.void:
+    differing = cython.declare(int32_t[CODES_AT_ONCE])
+    sought = cython.cast(cython.p_const_uchar, query.octets)
+    size: cython.Py_ssize_t = rows.dimension >> 6
+    least: int32_t
+    i: cython.Py_ssize_t
+    while start < stop:
+        count: cython.Py_ssize_t = min(stop - start, CODES_AT_ONCE)
+        words: cython.pointer[cython.const[uint64_t]] = rows.words + size * start
+        if size == 1:  # the usual sizes, as constants, let vectors take several rows at once
+            least = _count_bits(sought, words, count, 1, differing)
+        elif size == 2:
+            least = _count_bits(sought, words, count, 2, differing)
+        elif size == 4:
+            least = _count_bits(sought, words, count, 4, differing)
+        else:
+            least = _count_bits(sought, words, count, size, differing)
+        for i in range(count if least <= query.best.worst else 0):
+            if differing[i] <= query.best.worst and is_live(rows, start + i):
+                offer(cython.address(query.best), differing[i], rows.ids[start + i])
+        start += count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def measure_rows(
     query: cython.pointer[Query],
     rows: cython.pointer[cython.const[Rows]],
@@ -216,6 +285,9 @@ def measure_rows(
     size: cython.Py_ssize_t = rows.dimension
     distance: cython.float
     row: cython.Py_ssize_t
+    if rows.words:
+        _measure_words(query, rows, start, stop)
+        return
     if size == 3:  # point clouds: a loop over so few coordinates would cost more than they do
         x: cython.float = query.vector[0]
         y: cython.float = query.vector[1]
@@ -240,10 +312,12 @@ def measure_rows(
 @cython.exceptval(check=False)
 def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
     rows: cython.pointer[cython.const[Rows]] = cython.address(query.rows)
-    first: cython.p_const_uchar = (
-        rows.octets if rows.octets else cython.cast(cython.p_const_uchar, rows.floats)
-    )
-    stride: cython.Py_ssize_t = rows.dimension * (1 if rows.octets else 4)
+    first = cython.cast(cython.p_const_uchar, rows.floats)
+    stride: cython.Py_ssize_t = 4 * rows.dimension
+    if rows.octets:
+        first, stride = rows.octets, rows.dimension
+    elif rows.words:
+        first, stride = cython.cast(cython.p_const_uchar, rows.words), rows.dimension >> 3
     slots: cython.pointer[int64_t] = query.shortlist.slots
     count: cython.Py_ssize_t = query.shortlist.count
     i: cython.Py_ssize_t
@@ -253,7 +327,7 @@ def measure_shortlist(query: cython.pointer[Query]) -> cython.void:
     for i in range(-3, count):  # rows lie anywhere in memory, so each is asked for three ahead
         if i + 3 < count:
             prefetch(rows.ids + slots[i + 3])
-            for line in range(0, min(stride, 1024), 64):
+            for line in range(0, min(stride, 2048), 64):
                 prefetch(first + stride * slots[i + 3] + line)
         if i >= 0:
             measure_rows(query, rows, slots[i], slots[i] + 1)
@@ -319,7 +393,7 @@ def sieve(
 ) -> None:
     """Measure each row of `block` whose lower bound does not rule it out of a query's `slots`."""
     rows = cython.declare(Rows)
-    rows.floats, rows.octets = cython.address(block[0, 0]), cython.NULL
+    rows.floats, rows.octets, rows.words = cython.address(block[0, 0]), cython.NULL, cython.NULL
     rows.ids, rows.removed = cython.address(ids[0]), cython.NULL
     rows.count, rows.dimension = block.shape[0], block.shape[1]
     query = cython.declare(Query)

@@ -1,6 +1,6 @@
 """The search that every kind shares. A kind subclasses it to say which buckets to visit.
 
-    rows      float32 or uint8 [n, d]   in the bucket order of the first table
+    rows      float32 or uint8 [n, d]   in the bucket order of the first table; or uint64[n, d / 64]
     ids       uint32[n]                 the id of each row
     keys, offsets, members              a SortedStore whose ids are row numbers
 
@@ -18,6 +18,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     CODES_AT_ONCE,
     NOBODY,
     Best,
+    Effort,
     Pool,
     Query,
     Rows,
@@ -25,6 +26,8 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     clear,
     measure_rows,
     measure_shortlist,
+    note_bits,
+    note_live,
     note_octets,
     score_of,
     sort_worst_first,
@@ -38,6 +41,7 @@ from cython.cimports.libc.stdint import (
     uint8_t,
     uint16_t,
     uint32_t,
+    uint64_t,
 )
 from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memset
@@ -54,19 +58,24 @@ class Searcher:
     def __init__(self, parts: dict) -> None:
         self.parts = parts
         count, dimension = parts["rows"].shape
-        self.rows.count, self.rows.dimension = count, dimension
-        if parts["rows"].dtype == np.uint8 and dimension > 3:
+        if parts["rows"].dtype == np.uint64:
+            self.rows.words = cython.cast(
+                cython.pointer[cython.const[uint64_t]], self.part("rows", "u8", (count, dimension))
+            )
+            dimension *= 64
+        elif parts["rows"].dtype == np.uint8 and dimension > 3:
             self.rows.octets = cython.cast(
                 cython.p_const_uchar, self.part("rows", "u1", (count, dimension))
             )
         else:
             self.rows.floats = self.floats("rows", (count, dimension))
+        self.rows.count, self.rows.dimension = count, dimension
         self.rows.ids = cython.cast(
             cython.pointer[cython.const[uint32_t]], self.part("ids", "u4", (count,))
         )
 
         self.store = SortedStore(parts["keys"], parts["offsets"], parts["members"])
-        self.buckets = len(self.store.keys)
+        self.buckets = self.most_probes = len(self.store.keys)
         self.part("keys", "u8", (self.buckets,))
         self.offsets = cython.cast(
             cython.pointer[cython.const[int64_t]], self.part("offsets", "i8", (self.buckets + 1,))
@@ -74,7 +83,7 @@ class Searcher:
         self.members = cython.cast(
             cython.pointer[cython.const[uint32_t]], self.part("members", "u4", self.store.ids.shape)
         )
-        self.several_tables = len(self.store.ids) > count
+        self.meets_again = self.several_tables = len(self.store.ids) > count
         self.require(self.store.id_limit <= count <= len(self.store.ids))
 
         if "codes" in parts:
@@ -90,8 +99,7 @@ class Searcher:
             )
             self.quantizer.codes.lengths = self.floats("lengths", (count,))
             self.quantizer.codes.width = width
-            self.part("trials", "u4", (len(parts["trials"]),))
-            self.require(parts["trials"].max(initial=0) < count)
+            self.numbers("trials", (len(parts["trials"]),), count)
         self.require(self.quantizer.codes.width > 0 or not self.several_tables)
 
     @cython.cfunc
@@ -105,6 +113,14 @@ class Searcher:
         return cython.cast(cython.p_const_float, self.part(name, "f4", shape))
 
     @cython.cfunc
+    def numbers(
+        self, name: str, shape: tuple, limit: cython.Py_ssize_t
+    ) -> cython.pointer[cython.const[uint32_t]]:
+        values = cython.cast(cython.pointer[cython.const[uint32_t]], self.part(name, "u4", shape))
+        self.require(self.parts[name].max(initial=0) < limit)
+        return values
+
+    @cython.cfunc
     @cython.exceptval(-1, check=False)
     def require(self, sound: cython.bint) -> cython.int:
         if not sound:
@@ -116,11 +132,15 @@ class Searcher:
         marks: cython.p_const_uchar = cython.NULL
         if removed is not None:
             marks = cython.cast(cython.p_const_uchar, address_of(removed))
-        self.added.floats = cython.cast(cython.p_const_float, address_of(added))
-        self.added.ids = cython.cast(cython.pointer[cython.const[uint32_t]], address_of(added_ids))
-        self.added.count, self.added.dimension = len(added), self.rows.dimension
-        self.added.removed = self.rows.removed = marks
-        self.changes = added, added_ids, removed
+        floats = cython.cast(cython.p_const_float, address_of(added))
+        ids = cython.cast(cython.pointer[cython.const[uint32_t]], address_of(added_ids))
+        rows: Rows = Rows(
+            floats, cython.NULL, cython.NULL, ids, marks, len(added), self.rows.dimension
+        )
+        owners: tuple = added, added_ids, removed
+        with cython.critical_section(self):  # a search takes the pointers and their owners as one
+            self.added = rows
+            self.changes, owners = owners, self.changes
 
     @cython.cfunc
     @cython.nogil
@@ -140,7 +160,7 @@ class Searcher:
     @cython.nogil
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
-        """Scan the buckets that this kind chooses; `query.probes` is less than `buckets`."""
+        """Scan the buckets that this kind chooses; `query.probes` is less than `most_probes`."""
         self.scan_rows(query, 0, self.rows.count)
 
     @cython.cfunc
@@ -174,7 +194,24 @@ class Searcher:
                 query, cython.address(self.quantizer.codes), self.members + start, stop - start
             )
         else:
+            note_live(query, self.members + start, stop - start)
             self.scan_rows(query, start, stop)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan_among(
+        self, query: cython.pointer[Query], effort: cython.pointer[cython.const[Effort]]
+    ) -> cython.void:
+        query.scanned += effort.among_count
+        if self.quantizer.codes.width:
+            rank_unseen(
+                query, cython.address(self.quantizer.codes), effort.among, effort.among_count
+            )
+            return
+        i: cython.Py_ssize_t
+        for i in range(effort.among_count):
+            measure_rows(query, cython.address(query.rows), effort.among[i], effort.among[i] + 1)
 
     @cython.cfunc
     @cython.nogil
@@ -183,31 +220,48 @@ class Searcher:
         self,
         query: cython.pointer[Query],
         added: cython.pointer[cython.const[Rows]],
-        limit: cython.float,
-        probes: cython.Py_ssize_t,
+        effort: cython.pointer[cython.const[Effort]],
     ) -> cython.void:
+        """Under a filter, go on until the probes have met as many rows as they would without."""
+        quantized: cython.bint = self.quantizer.codes.width > 0
         if self.rows.octets:
             note_octets(query)
-        if self.quantizer.codes.width:
+        elif self.rows.words:
+            note_bits(query)
+        if quantized:
             project(query, cython.address(self.quantizer))
-        query.probes = probes
+        probes: cython.double = effort.probes
+        before: cython.Py_ssize_t = query.scanned
+        query.stretch = 1
+        is_filtered: cython.bint = effort.among != cython.NULL
+        if is_filtered and quantized:
+            query.stretch = (self.rows.count + 1.0) / (effort.among_count + 0.5)
         while True:
-            clear(cython.address(query.best), limit)
+            query.probes = cython.cast(int64_t, min(probes * query.stretch + 0.5, self.most_probes))
+            is_last: cython.bint = query.probes == self.most_probes or effort.only_among
+            is_last |= is_filtered and 4 * (query.scanned - before) > effort.among_count
+            clear(cython.address(query.best), effort.limit)
             query.shortlist.count, query.shortlist.worst = 0, INFINITY
-            if self.several_tables:
+            query.met = query.met_live = 0
+            if query.seen:
                 memset(query.seen, 0, self.rows.count // 8 + 1)
-            if query.probes < self.buckets:
+            if not is_last:
                 self.visit(query)
+            elif is_filtered:
+                self.scan_among(query, effort)
             else:
                 self.scan_rows(query, 0, self.rows.count)
-            if self.quantizer.codes.width:
+            if query.stretch > 1 and query.met_live * query.stretch < 0.7 * query.met:
+                query.stretch = 2 * max(query.met / (query.met_live + 0.5), query.stretch)
+                continue
+            if quantized:
                 trim(cython.address(query.shortlist))
                 measure_shortlist(query)
             if added.count:
                 measure_rows(query, added, 0, added.count)
-            if query.best.worst < INFINITY or query.probes >= self.buckets:
+            if query.best.worst < INFINITY or is_last:
                 break
-            query.probes = 4 * query.probes + 1  # fewer than k were found: look further
+            probes = 4 * probes + 1  # fewer than k were found: look further
         sort_worst_first(cython.address(query.best))
 
     @cython.cfunc
@@ -223,14 +277,18 @@ class Searcher:
 
     @cython.cfunc
     def equip(
-        self, query: cython.pointer[Query], k: cython.Py_ssize_t, rerank: cython.Py_ssize_t
+        self,
+        query: cython.pointer[Query],
+        k: cython.Py_ssize_t,
+        rerank: cython.Py_ssize_t,
+        marks: cython.bint,
     ) -> cython.p_void:
         """Give `query` its working memory, as one block for the caller to free."""
         width: cython.Py_ssize_t = self.quantizer.codes.width
         dimension: cython.Py_ssize_t = self.rows.dimension
-        scratch: cython.Py_ssize_t = self.scratch_size(self.buckets) // 8 + 1
+        scratch: cython.Py_ssize_t = self.scratch_size(self.most_probes) // 8 + 1
         pool: cython.Py_ssize_t = 2 * rerank + CODES_AT_ONCE
-        seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if self.several_tables else 0
+        seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if marks else 0
         block = cython.cast(
             cython.pointer[int64_t],
             resized(cython.NULL, 8 * (k + pool + scratch) + 6 * width + 4 * dimension + seen),
@@ -243,6 +301,8 @@ class Searcher:
         query.centred = query.weights + width
         query.octets = query.centred + dimension
         query.seen = cython.cast(cython.pointer[uint8_t], query.octets + dimension)
+        if not marks:
+            query.seen = cython.NULL
         query.rows, query.scanned = self.rows, 0
         return block
 
@@ -253,11 +313,15 @@ class Searcher:
         limit: cython.float,
         probes: cython.Py_ssize_t,
         rerank: cython.Py_ssize_t,
-        cosine: cython.bint,
+        scale: cython.float,
+        among: object = None,
+        is_trial: cython.bint = False,
     ) -> tuple:
         """Return (distances, ids, rows scanned) for float32 rows, or for one lone vector.
 
-        Only rows within the squared distance `limit` count; an id of -1 fills the rest.
+        Only rows within the squared distance `limit` count; an id of -1 fills the rest. Squared
+        distances are multiplied by `scale`, or if that is 0 their root is taken. `among` is an
+        `Among`.
         """
         dimension: cython.Py_ssize_t = self.rows.dimension
         count: cython.Py_ssize_t = queries.size // dimension
@@ -275,22 +339,34 @@ class Searcher:
             order = self.order_of(vectors, count)
             turns = cython.cast(cython.pointer[cython.const[int64_t]], address_of(order))
 
-        _kept_alive = self.changes  # even if another thread changes the index meanwhile
-        added: Rows = self.added
+        with cython.critical_section(self):
+            _kept_alive = self.changes  # even if another thread changes the index meanwhile
+            added: Rows = self.added
         query = cython.declare(Query)
+        effort: Effort = Effort(limit, probes, cython.NULL, 0, False)
+        marks: cython.p_const_uchar = added.removed
+        if among is not None:
+            marks = added.removed = cython.cast(cython.p_const_uchar, address_of(among.excluded))
+            added.count = min(added.count, among.added)
+            effort.among = cython.cast(cython.pointer[uint32_t], address_of(among.rows))
+            effort.among_count, effort.only_among = len(among.rows), among.is_few
         block: cython.p_void = self.equip(
-            cython.address(query), k, max(k, min(rerank, self.rows.count))
+            cython.address(query),
+            k,
+            max(k, min(rerank, self.rows.count)),
+            self.meets_again or (among is not None and self.quantizer.codes.width > 0),
         )
+        query.rows.removed, query.is_trial = marks, is_trial
         turn: cython.Py_ssize_t
         j: cython.Py_ssize_t
         with cython.nogil:
             for turn in range(count):
                 i: cython.Py_ssize_t = turns[turn] if turns else turn
                 query.vector = vectors + i * dimension
-                self.answer(cython.address(query), cython.address(added), limit, probes)
+                self.answer(cython.address(query), cython.address(added), cython.address(effort))
                 for j in range(k):
                     slot: int64_t = query.best.slots[k - 1 - j]
-                    distance[i * k + j] = score_of(slot) / 2 if cosine else sqrtf(score_of(slot))
+                    distance[i * k + j] = score_of(slot) * scale if scale else sqrtf(score_of(slot))
                     id[i * k + j] = (
                         -1 if cython.cast(int32_t, slot) == NOBODY else cython.cast(uint32_t, slot)
                     )

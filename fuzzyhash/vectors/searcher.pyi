@@ -3,9 +3,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyhash.vectors.among import Among
+
 class Searcher:
     parts: dict[str, NDArray[Any]]
     buckets: int
+    most_probes: int
     def __init__(self, parts: dict[str, NDArray[Any]]) -> None: ...
     def set_changes(
         self,
@@ -20,5 +23,7 @@ class Searcher:
         limit: float,
         probes: int,
         rerank: int,
-        cosine: bool,
+        scale: float,
+        among: Among | None = None,
+        is_trial: bool = False,
     ) -> tuple[NDArray[np.float32], NDArray[np.int64], int]: ...

@@ -18,7 +18,7 @@ from fuzzyhash.storage.atomic import replacing
 from fuzzyhash.vectors.kind import Parts
 
 MAGIC = b"fuzzyhash-vectors\0\0\0"
-VERSION = 2
+VERSION = 3
 # Windows refuses to replace a file while any process has it mapped.
 MAPS_FILES = os.name != "nt"
 

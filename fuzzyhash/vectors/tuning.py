@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyhash.vectors.exact import blocks_of, nearest_exactly
-from fuzzyhash.vectors.kind import first_copies
+from fuzzyhash.vectors.kind import Kind, first_copies
 from fuzzyhash.vectors.searcher import Searcher
-from fuzzyhash.vectors.space import Floats
+from fuzzyhash.vectors.space import Floats, Space, widened
 
 
 class Tuning(NamedTuple):
@@ -43,7 +43,11 @@ class _Trial(NamedTuple):
 
 class _Trials:
     def __init__(
-        self, searcher: Searcher, queries: Floats, hidden: NDArray[np.bool_], k: int
+        self,
+        searcher: Searcher,
+        queries: Floats,
+        hidden: NDArray[np.bool_],
+        k: int,
     ) -> None:
         rows, ids = searcher.parts["rows"], searcher.parts["ids"]
         self.searcher, self.queries, self.k = searcher, queries, k
@@ -53,7 +57,7 @@ class _Trials:
 
     def run(self, probes: int, rerank: int) -> _Trial:
         distances, _, total = self.searcher.search(
-            self.queries, self.wanted, np.inf, probes, rerank, False
+            self.queries, self.wanted, np.inf, probes, rerank, 0, None, True
         )
         recalls = (distances <= self.reach).mean(axis=1)
         recall, scanned = float(recalls.mean()), total / len(recalls)
@@ -65,13 +69,14 @@ class _Trials:
         return _Trial(Tuning(self.k, probes, rerank, recall, scanned), recall - error, cost)
 
 
-def tune(searcher: Searcher, recall: float, k: int) -> Tuning:
+def tune(searcher: Searcher, space: Space, recall: float, k: int) -> Tuning:
     """`searcher` has no changes, and nothing else is using it."""
     rows = searcher.parts["rows"]
     held_out = rows[searcher.parts["trials"]]
-    queries = held_out[first_copies(held_out) == np.arange(len(held_out))].astype(np.float32)
+    distinct = held_out[first_copies(held_out) == np.arange(len(held_out))]
+    queries = space.sought(space.given(widened(distinct)))
     if recall == 1 or len(queries) < 30:  # too few to measure on, or to matter
-        return Tuning(k, searcher.buckets, len(rows), 1.0, float(len(rows)))
+        return Tuning(k, searcher.most_probes, len(rows), 1.0, float(len(rows)))
     with _hiding_trials(searcher) as hidden:
         trials = _Trials(searcher, queries, hidden, k)
         return _eased(trials, _raised(trials, recall), recall).tuning
@@ -89,7 +94,7 @@ def _hiding_trials(searcher: Searcher) -> Iterator[NDArray[np.bool_]]:
 
 
 def _raised(trials: _Trials, recall: float) -> _Trial:
-    k, count, buckets = trials.k, len(trials.searcher.parts["rows"]), trials.searcher.buckets
+    k, count, buckets = trials.k, len(trials.searcher.parts["rows"]), trials.searcher.most_probes
     now = trials.run(min(2, buckets), min(k + k // 2 + 2, count))
     while now.assured < recall and (now.tuning.probes < buckets or now.tuning.rerank < count):
         growth = min(max(((1 - now.assured) / (1 - recall)) ** 0.6, 1.2), 2)
@@ -116,8 +121,12 @@ def _eased(trials: _Trials, now: _Trial, recall: float) -> _Trial:
     return now
 
 
-def beats_linear(searcher: Searcher, tuning: Tuning) -> bool:
-    """Whether a tuned search is worth its misses. A matrix product does about 8 numbers a cycle."""
-    count, dimension = searcher.parts["rows"].shape
-    cycles = (tuning.scanned or 0) * len(searcher.parts["steps"]) / 4 + tuning.rerank * dimension
-    return bool(cycles < count * dimension / 8)
+def share_of_linear(kind: Kind, searcher: Searcher, tuning: Tuning) -> float:
+    """About what a search costs, where a matrix product over all rows does 8 numbers a cycle."""
+    if not kind.quantized:
+        return 1
+    rows, width = searcher.parts["rows"], len(searcher.parts["steps"])
+    measuring = rows.shape[1] * (4 if rows.dtype == np.uint64 else 1)
+    ranking = width / 4 + 32 * kind.has_nodes  # which lie anywhere in memory
+    cycles = (tuning.scanned or 0) * ranking + tuning.rerank * measuring
+    return float(cycles / (len(rows) * (measuring / 8 + 1)))

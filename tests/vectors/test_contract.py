@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fuzzyhash import InputError, InputTypeError, OptionError, vectors
+from fuzzyhash.vectors.recipe import Recipe
 
 EXACT = ("auto", "linear", "kdtree", "balltree", "projected")
 
@@ -98,7 +99,7 @@ def test_bad_rows_are_refused_by_number(kind, bad):
     assert index.add(rows[0]).tolist() == [50]
 
 
-@pytest.mark.parametrize("extra", [30, 400], ids=["waiting", "rebuilt"])
+@pytest.mark.parametrize("extra", [30, 700], ids=["waiting", "rebuilt"])
 def test_add_remove_add_save_load(kind, extra, tmp_path):
     rows = sample(kind, 600 + 2 * extra)
     index = vectors.build(rows[:600], kind=kind)
@@ -205,7 +206,7 @@ def test_auto_goes_by_size_dimension_and_whether_approximation_pays():
     noise = np.random.default_rng(0).normal(size=(10_500, 24))
     assert vectors.build(noise[:, :3]).kind == "kdtree"
     assert vectors.build(noise[:500]).kind == vectors.build(noise).kind == "linear"
-    assert vectors.build(sample("ivf", 10_500)).kind == "ivf"
+    assert vectors.build(sample("ivf", 10_500)).kind == "graph"
 
 
 @pytest.mark.parametrize(
@@ -261,3 +262,88 @@ def test_a_copy_changes_apart_from_its_original(kind):
     assert (len(index), len(other)) == (130, 129)
     assert index.query(rows[100:130], k=1)[1].ravel().tolist() == list(range(100, 130))
     assert other.query(rows[130:], k=1)[1].ravel().tolist() == list(range(120, 130))
+
+
+def bits(rows):
+    return np.packbits(rows[:, :72] > 0, axis=1)
+
+
+@pytest.mark.parametrize("metric", ["inner_product", "hamming"])
+@pytest.mark.parametrize("kind", [kind for kind in vectors.KINDS if kind != "projected"])
+def test_other_metrics_through_every_change(kind, metric, tmp_path):
+    rows, queries = sample(kind, 1600), sample(kind, 200, seed=1)
+    rows[-1] *= 3  # longer than any that the index was built for
+    if metric == "hamming":
+        rows, queries = bits(rows), bits(queries)
+        truth = np.unpackbits(queries[:, None] ^ rows, axis=2).sum(axis=2)
+    else:
+        queries[0] = 0
+        truth = -queries.astype(float) @ rows.T
+    index = vectors.build(rows[:1500], kind=kind, metric=metric)
+    assert index.add(rows[1500:1590]).tolist() == list(range(1500, 1590))
+    index = reloaded(index, tmp_path)
+    assert index.add(rows[1590:]).tolist() == list(range(1590, 1600))
+    for each in (index, reloaded(index, tmp_path)):
+        distances, ids = each.query(queries)
+        np.testing.assert_allclose(distances, np.take_along_axis(truth, ids, axis=1), atol=5e-3)
+        recall = (distances <= np.sort(truth)[:, [9]] + 5e-3).mean()
+        assert recall >= (1 if kind in EXACT else 0.92)
+        assert each.query(queries[1])[1].tolist() == ids[1].tolist()
+    radius = np.sort(truth[1])[30] + 0.01
+    [(_, near)] = index.query_radius(queries[1], radius)
+    assert set(near) <= set(np.flatnonzero(truth[1] <= radius))
+    assert len(near) >= (31 if kind in EXACT else 20)
+
+
+def test_hamming_takes_only_packed_bits():
+    with pytest.raises(InputTypeError, match="packbits"):
+        vectors.build([[0.0, 1.0]], metric="hamming")
+    index = vectors.build(np.array([[1, 0], [3, 0], [255, 1]], np.uint8), metric="hamming")
+    assert [column.tolist() for column in index.pairs(1)] == [[0], [1], [1]]
+    with pytest.raises(InputError, match="1 bytes, but indexed vectors have 2"):
+        index.query(np.zeros(1, np.uint8))
+
+
+def test_among_keeps_the_recall(kind):
+    rows, queries = sample(kind, 6100), sample(kind, 100, seed=1)
+    index = vectors.build(rows[:6000], kind=kind)
+    index.add(rows[6000:])
+    index.remove([0, 6001])
+    truth = true_distances(queries, rows)
+    chance = np.random.default_rng(2).random(len(rows))
+    for order in (chance, rows[:, 0]):  # the second leaves most queries far from any allowed row
+        for share in (0.01, 0.5, 0.9):
+            allowed = order <= np.quantile(order, share)
+            found = index.query(queries, among=np.flatnonzero(allowed))
+            np.testing.assert_array_equal(index.query(queries[3], among=allowed)[1], found[1][3])
+            allowed[[0, 6001]] = False
+            recall = checked_recall(found, np.where(allowed, truth, np.inf))
+            assert recall >= (1 if kind in EXACT else 0.92)
+    assert index.query(rows[5], among={5, 0, 6050})[1].tolist() == [5, 6050]
+    assert index.query(queries, among=[])[1].shape == (100, 0)
+    assert index.query_radius(rows[5], 1e9, among=[7])[0][1].tolist() == [7]
+    for wrong in ([-1], [6100], [True], [0.5]):
+        with pytest.raises((InputError, InputTypeError), match="among"):
+            index.query(queries, among=wrong)
+
+
+def test_adds_rebuild_seldom_and_many_queries_sooner(monkeypatch):
+    rows, laid_out, follow = sample("ivf", 4000), [], Recipe.follow
+    index = vectors.build(rows[:1], kind="ivf", probes=4)
+    monkeypatch.setattr(Recipe, "follow", lambda *all: laid_out.append(len(all[1])) or follow(*all))
+    for row in rows[1:]:
+        index.add(row)
+    assert sum(laid_out) < 2 * len(rows)
+    index.query(rows[0])
+    assert laid_out[-1] < len(rows)
+    index.query(rows)
+    assert laid_out[-1] == len(rows)
+
+
+def test_a_graph_joins_many_tight_clusters():
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(300, 8)) @ random.normal(size=(8, 40))
+    rows = centres[np.arange(12_300) % 300] + random.normal(0, 0.2, (12_300, 40))
+    index = vectors.build(rows[300:], kind="graph")
+    assert index.tuning.scanned < 1000
+    assert checked_recall(index.query(rows[:300]), true_distances(rows[:300], rows[300:])) > 0.92

@@ -4,7 +4,7 @@ import pytest
 from fuzzyhash import vectors
 
 
-@pytest.mark.parametrize("kind", ["ivf", "forest", "hyperplane", "radial"])
+@pytest.mark.parametrize("kind", ["ivf", "graph", "forest", "hyperplane", "radial"])
 @pytest.mark.parametrize("copies", [[12_000] + [1] * 2999, 5], ids=["of one row", "of each row"])
 def test_copies_do_not_inflate_the_recall(kind, copies):
     random = np.random.default_rng(1)

@@ -10,13 +10,14 @@ FORMATS = Path(__file__).parent.parent / "formats"
 POINTS = (np.arange(300).reshape(100, 3) ** 2 % 101).astype(np.float32)
 # The arrays whose values are places in others.
 POSITIONS = {"ids", "added_ids", "offsets", "members", "trials", "cut_axes", "roots", "children"}
-POSITIONS |= {"sections", "grid"}
+POSITIONS |= {"sections", "grid", "entries", "links", "runs"}
+SAMPLES = {path.stem: path for path in sorted(FORMATS.glob("vectors-?/*.index"))}
 
 
 @pytest.mark.parametrize("kind", vectors.KINDS[1:])
-def test_format_1_opens(kind):
+def test_the_first_format_of_each_kind_opens(kind):
     """Each sample was built from POINTS[:98]; then the last two were added and id 5 removed."""
-    index = vectors.load(FORMATS / "vectors-1" / f"{kind}.index")
+    index = vectors.load(SAMPLES[kind])
     assert (index.kind, len(index)) == (kind, 99)
     distances, ids = index.query(POINTS, 2)
     live = np.delete(np.arange(100), 5)
@@ -31,6 +32,13 @@ def test_format_2_opens():
     index = vectors.load(FORMATS / "vectors-2.index")
     assert (index.kind, index.columns) == ("ivf", ("x", "y", "z"))
     assert index.query(POINTS, 1)[1].ravel().tolist() == list(range(100))
+
+
+@pytest.mark.parametrize("metric", ["inner_product", "hamming"])
+def test_format_3_opens(metric):
+    rows = POINTS.astype(np.uint8)
+    found = vectors.load(SAMPLES[metric]).query(rows, 1)
+    np.testing.assert_allclose(found[0], vectors.build(rows, metric=metric).query(rows, 1)[0], 1e-5)
 
 
 def test_damage_is_an_error(tmp_path):
@@ -48,7 +56,7 @@ def test_damage_is_an_error(tmp_path):
 
 @pytest.mark.parametrize("kind", vectors.KINDS[1:])
 def test_arrays_that_disagree_are_refused_despite_a_right_checksum(kind, tmp_path):
-    settings, arrays = storage.read(FORMATS / "vectors-1" / f"{kind}.index")
+    settings, arrays = storage.read(SAMPLES[kind])
     wrongs = [(name, array.astype(np.float64)) for name, array in arrays.items()]
     # Any number of rows may be held out.
     wrongs += [(name, array[:-1]) for name, array in arrays.items() if name != "trials"]
@@ -62,7 +70,7 @@ def test_arrays_that_disagree_are_refused_despite_a_right_checksum(kind, tmp_pat
 
 @pytest.mark.parametrize("kind", vectors.KINDS[1:])
 def test_coordinates_that_make_no_sense_lead_no_search_astray(kind, tmp_path):
-    settings, arrays = storage.read(FORMATS / "vectors-1" / f"{kind}.index")
+    settings, arrays = storage.read(SAMPLES[kind])
     for name in arrays.keys() - POSITIONS - {"keys"}:
         nonsense = np.full_like(arrays[name], np.nan if arrays[name].dtype.kind == "f" else 120)
         storage.write(tmp_path / "index", settings, arrays | {name: nonsense})

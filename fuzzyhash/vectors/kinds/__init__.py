@@ -3,10 +3,16 @@
 from dataclasses import fields
 from typing import Any
 
+from fuzzyhash.cpu import prefer_fastest_build
+
+prefer_fastest_build(__path__)
+
+# ruff: noqa: E402
 from fuzzyhash.errors import OptionError, UnknownOptionError
 from fuzzyhash.vectors.kind import Kind
 from fuzzyhash.vectors.kinds.balltree import BallTree
 from fuzzyhash.vectors.kinds.forest import Forest
+from fuzzyhash.vectors.kinds.graph import Graph
 from fuzzyhash.vectors.kinds.hyperplane import Hyperplane
 from fuzzyhash.vectors.kinds.ivf import Ivf
 from fuzzyhash.vectors.kinds.kdtree import KdTree
@@ -14,7 +20,17 @@ from fuzzyhash.vectors.kinds.linear import Linear
 from fuzzyhash.vectors.kinds.projected import Projected
 from fuzzyhash.vectors.kinds.radial import Radial
 
-_CLASSES: list[type[Kind]] = [Linear, KdTree, BallTree, Hyperplane, Forest, Ivf, Radial, Projected]
+_CLASSES: list[type[Kind]] = [
+    Linear,
+    KdTree,
+    BallTree,
+    Hyperplane,
+    Forest,
+    Ivf,
+    Graph,
+    Radial,
+    Projected,
+]
 _BY_NAME = {kind.name: kind for kind in _CLASSES}
 
 KINDS = ("auto", *_BY_NAME)
@@ -23,10 +39,11 @@ FEW_DIMENSIONS = 10
 FEW_ROWS = 10_000
 
 
-def automatic_kind(count: int, dimension: int, recall: float) -> str:
+def automatic_kinds(count: int, dimension: int, recall: float) -> list[str]:
+    """Those that may be fastest, the likeliest first."""
     if dimension <= FEW_DIMENSIONS:
-        return "kdtree"
-    return "linear" if count <= FEW_ROWS or recall == 1 else "ivf"
+        return ["kdtree"]
+    return ["linear"] if count <= FEW_ROWS or recall == 1 else ["graph", "ivf", "linear"]
 
 
 def make_kind(name: str, options: dict[str, Any]) -> Kind:

@@ -21,7 +21,7 @@ class BallTree(HalvingTree):
 
     def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         nodes = 2 * self.leaves_for(training.rows)
-        centres = np.zeros((nodes, training.space.dimension), np.float32)
+        centres = np.zeros((nodes, training.space.width), np.float32)
         radii = np.zeros(nodes, np.float32)
         store = self.fill_leaves(BallSplitter(centres, radii), training.rows)
         return store, {"centres": centres, "radii": radii}

@@ -194,7 +194,8 @@ class HyperplaneSearcher(Searcher):
         tables = cython.cast(cython.pointer[QueryHash], query.scratch)
         queue: Queue = Queue(cython.cast(cython.pointer[int64_t], tables + self.tables), 0)
         probes: cython.Py_ssize_t = query.probes
-        by_signs: cython.bint = probes > self.tables and probes * _SIGNS_PER_PROBE > self.rows.count
+        tuned: cython.double = probes / query.stretch  # a filter must not change what a probe is
+        by_signs: cython.bint = tuned > self.tables and tuned * _SIGNS_PER_PROBE > self.rows.count
         number: cython.Py_ssize_t
         for number in range(self.tables):
             self.hash(query, number, tables + number, not by_signs)

@@ -41,9 +41,9 @@ class Projected(Kind):
 
     def arrange(self, training: Training) -> tuple[SortedStore, Parts]:
         points, space = training.rows, training.space
-        if space.dimension != 3:
+        if space.width != 3:
             raise OptionError(
-                f"kind 'projected' is for 3-D points, and these have {space.dimension} numbers"
+                f"kind 'projected' is for 3-D points, and these have {space.width} numbers"
             )
         sensor = np.subtract(self.sensor, 0 if space.origin is None else space.origin)
         sample = points[training.random.integers(len(points), size=8192)]

@@ -75,7 +75,7 @@ class Radial(Kind):
         }
 
     def _fixed_frame(self, training: Training) -> tuple[Floats, Floats]:
-        dimension, count = training.space.dimension, self.templates or 2
+        dimension, count = training.space.width, self.templates or 2
         covers = np.arange(dimension) * count // dimension == np.arange(count)[:, None]
         return np.zeros(dimension, np.float32), np.where(covers, -0.5, 0).astype(np.float32)
 

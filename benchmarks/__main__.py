@@ -12,6 +12,9 @@ from pathlib import Path
 # Peers read these once, at import. A case that wants more threads starts a process.
 for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+# Where a machine sets these, they hold NumPy and faiss below the processor's speed.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
 
 
 def main(wanted: list[str]) -> None:

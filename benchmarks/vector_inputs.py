@@ -2,6 +2,7 @@
 
 import gzip
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,28 @@ def task(name: str, rows: np.ndarray, queries: np.ndarray) -> Task:
     rows, queries = (np.ascontiguousarray(each, np.float32) for each in (rows, queries))
     exact = NearestNeighbors(n_neighbors=K).fit(rows.astype(float))
     return Task(name, rows, queries, exact.kneighbors(queries[:2000].astype(float))[0][:, -1])
+
+
+def embedded(name: str, path: Path) -> Task:
+    """The first 2,000 rows are the queries. The truth is kept in the cache beside the rows."""
+    rows, truth = np.load(path), path.with_suffix(".reach.npy")
+    queries, rows = rows[:2000], rows[2000:]
+    if not truth.exists():
+        closest = np.full((len(queries), K), -1, np.float32)
+        nearest = np.zeros(closest.shape, np.int64)
+        for start in range(0, len(rows), 4096):  # of unit vectors, by plain NumPy
+            cosines = queries @ rows[start : start + 4096].T
+            for query in np.flatnonzero(cosines.max(axis=1) > closest[:, -1]):
+                better = np.flatnonzero(cosines[query] > closest[query, -1])
+                both = np.append(closest[query], cosines[query, better])
+                best = np.argsort(-both)[:K]
+                closest[query], nearest[query] = (
+                    both[best],
+                    np.append(nearest[query], start + better)[best],
+                )
+        distances = np.linalg.norm(rows[nearest] - queries[:, None].astype(float), axis=2)
+        np.save(truth, distances.max(axis=1))
+    return Task(name, rows, queries, np.load(truth))
 
 
 def _fashion_images(part: str) -> np.ndarray:

@@ -1,15 +1,18 @@
 """Each index as a family of settings, so that all are timed at their cheapest for one recall."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
+from timeit import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.timing import US
+from benchmarks.timing import US, race
 from benchmarks.vector_inputs import K, Task
 from fuzzyhash import vectors
 
+RECALL = 0.95
 EFFORTS = sorted({round(1.2**power) for power in range(62)})
 SHORTLISTS = (15, 20, 25, 30, 40, 50, 70, 100, 200)
 
@@ -46,16 +49,78 @@ def least_reaching(ladder: Ladder, task: Task, recall: float) -> Setting | None:
     return None
 
 
-def our_ladders(task: Task, kind: str) -> Sequence[Ladder]:
-    index = vectors.build(task.rows, kind=kind, probes=1)
+def _seconds(setting: Setting, task: Task) -> float:
+    return min(repeat(partial(setting.search, task.queries), number=1, repeat=3))
 
+
+def quickest(settings: Sequence[Setting | None], task: Task) -> Setting | None:
+    return min(filter(None, settings), key=lambda setting: _seconds(setting, task), default=None)
+
+
+def fastest(ladders: Sequence[Ladder], task: Task, recall: float = RECALL) -> Setting | None:
+    return quickest([least_reaching(ladder, task, recall) for ladder in ladders], task)
+
+
+def race_queries(task: Task, settings: Sequence[Setting | None], singles: int = 2000) -> None:
+    if not settings[0]:
+        raise RuntimeError(f"no setting of ours reaches the recall on {task.name}")
+    few = task.queries[:singles]
+    for title, count, runs in (
+        (
+            "a batch",
+            len(task.queries),
+            {s.name: partial(s.search, task.queries) for s in settings if s},
+        ),
+        ("single queries", len(few), {s.name: partial(s.singly, few) for s in settings if s}),
+    ):
+        race(
+            f"{task.name}, {title}",
+            runs,
+            amount=count,
+            unit="queries",
+            remark=partial(recall_remark, task),
+        )
+
+
+def recall_remark(task: Task, _name: str, ids: object) -> str:
+    return f"recall {task.recall(ids):.3f}"
+
+
+def plot_curves(task: Task, curves: Mapping[str, Sequence[Setting | None]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 5), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    for name, settings in curves.items():
+        points = sorted(
+            (task.recall(each.search(task.queries)), len(task.queries) / _seconds(each, task))
+            for each in filter(None, settings)
+        )
+        axes.plot(*zip(*points, strict=True), "o-" if name.startswith(US) else "x--", label=name)
+    axes.set(
+        title=f"{task.name}, one thread",
+        xlabel="recall@10",
+        ylabel="queries a second",
+        yscale="log",
+    )
+    axes.grid(alpha=0.3, which="both")
+    figure.legend(loc="outside right upper", frameon=False, fontsize="small")
+    figure.savefig(path)
+    print(f"wrote {path}")
+
+
+def our_ladders(task: Task, kind: str) -> Sequence[Ladder]:
+    return ladders_of_ours(vectors.build(task.rows, kind=kind, probes=1))
+
+
+def ladders_of_ours(index: Any, shortlists: Sequence[int] = SHORTLISTS) -> Sequence[Ladder]:
     def ladder(rerank: int, probes: int) -> Setting:
         def search(queries: np.ndarray) -> Any:
             return index.query(queries, K, probes=probes, rerank=rerank, threads=1)[1]
 
-        return Setting(f"{US} {kind} {probes}/{rerank}", search, search)
+        return Setting(f"{US} {index.kind} {probes}/{rerank}", search, search)
 
-    return [partial(ladder, rerank) for rerank in SHORTLISTS]
+    return [partial(ladder, rerank) for rerank in shortlists]
 
 
 def faiss_index(task: Task, recipe: str) -> Any:
@@ -81,9 +146,14 @@ def faiss_recipes(task: Task) -> list[str]:
 
 
 def faiss_ladders(task: Task, recipe: str) -> Sequence[Ladder]:
+    return ladders_of_faiss(faiss_index(task, recipe), recipe)
+
+
+def ladders_of_faiss(
+    index: Any, recipe: str, shortlists: Sequence[int] = SHORTLISTS
+) -> Sequence[Ladder]:
     import faiss
 
-    index = faiss_index(task, recipe)
     knob = "efSearch" if "HNSW" in recipe else "k_factor_rf" if "LSH" in recipe else "nprobe"
     applied: dict[str, float] = {}
 
@@ -100,7 +170,7 @@ def faiss_ladders(task: Task, recipe: str) -> Sequence[Ladder]:
         return Setting(f"{recipe} {effort}" + (f"/{rerank}" if rerank else ""), search)
 
     two_knobs = knob == "nprobe" and "RFlat" in recipe
-    return [partial(ladder, rerank) for rerank in (SHORTLISTS if two_knobs else [None])]
+    return [partial(ladder, rerank) for rerank in (shortlists if two_knobs else [None])]
 
 
 def annoy_index(task: Task, trees: int) -> Any:

@@ -5,7 +5,6 @@ Approximate indexes, ours too, are timed at the fastest of their settings that r
 
 from collections.abc import Sequence
 from functools import partial
-from timeit import repeat
 
 import numpy as np
 
@@ -14,46 +13,11 @@ from benchmarks import vector_rivals as rivals
 from benchmarks.inputs import CACHE
 from benchmarks.timing import US, race
 from benchmarks.vector_inputs import K, Task
-from benchmarks.vector_rivals import Ladder, Setting
+from benchmarks.vector_rivals import Setting, fastest, plot_curves, race_queries, recall_remark
 from fuzzyhash import vectors
 
-RECALL = 0.95
 TASKS = (inputs.fashion, inputs.news)  # no default was chosen by looking at the second
-APPROXIMATE = ("ivf", "forest", "hyperplane", "radial")
-
-
-def _seconds(setting: Setting, task: Task) -> float:
-    return min(repeat(partial(setting.search, task.queries), number=1, repeat=3))
-
-
-def _fastest(ladders: Sequence[Ladder], task: Task, recall: float = RECALL) -> Setting | None:
-    reaching = filter(None, (rivals.least_reaching(ladder, task, recall) for ladder in ladders))
-    return min(reaching, key=lambda setting: _seconds(setting, task), default=None)
-
-
-def _race_queries(task: Task, settings: Sequence[Setting | None], singles: int = 2000) -> None:
-    if not settings[0]:
-        raise RuntimeError(f"no setting of ours reaches the recall on {task.name}")
-    few = task.queries[:singles]
-    for title, count, runs in (
-        (
-            "a batch",
-            len(task.queries),
-            {s.name: partial(s.search, task.queries) for s in settings if s},
-        ),
-        ("single queries", len(few), {s.name: partial(s.singly, few) for s in settings if s}),
-    ):
-        race(
-            f"{task.name}, {title}",
-            runs,
-            amount=count,
-            unit="queries",
-            remark=partial(_recall, task),
-        )
-
-
-def _recall(task: Task, _name: str, ids: object) -> str:
-    return f"recall {task.recall(ids):.3f}"
+APPROXIMATE = ("graph", "ivf", "forest", "hyperplane", "radial")
 
 
 def _ours(task: Task, kind: str) -> Setting:
@@ -66,8 +30,8 @@ def _ours(task: Task, kind: str) -> Setting:
 
 
 def _against_faiss(task: Task, kind: str, recipes: Sequence[str]) -> None:
-    peers = [_fastest(rivals.faiss_ladders(task, recipe), task) for recipe in recipes]
-    _race_queries(task, [_fastest(rivals.our_ladders(task, kind), task), *peers])
+    peers = [fastest(rivals.faiss_ladders(task, recipe), task) for recipe in recipes]
+    race_queries(task, [fastest(rivals.our_ladders(task, kind), task), *peers])
 
 
 def ivf() -> None:
@@ -82,8 +46,8 @@ def hyperplane() -> None:
 
 def forest() -> None:
     for task in (load() for load in TASKS):
-        peers = [_fastest(rivals.annoy_ladders(task, trees), task) for trees in (8, 24, 64)]
-        _race_queries(task, [_fastest(rivals.our_ladders(task, "forest"), task), *peers])
+        peers = [fastest(rivals.annoy_ladders(task, trees), task) for trees in (8, 24, 64)]
+        race_queries(task, [fastest(rivals.our_ladders(task, "forest"), task), *peers])
         build = partial(vectors.build, task.rows, kind="forest")
         builders = {f"{US}, 8 trees": partial(build, probes=1), f"{US}, and tuning": build}
         builders |= {f"annoy, {n} trees": partial(rivals.annoy_index, task, n) for n in (8, 24)}
@@ -108,7 +72,7 @@ def _tree_setting(name: str, tree) -> Setting:
 def kdtree() -> None:
     task = inputs.uniform_points()
     peers = [_tree_setting(name, make(task.rows)) for name, make in _kd_peers().items()]
-    _race_queries(task, [_ours(task, "kdtree"), *peers])
+    race_queries(task, [_ours(task, "kdtree"), *peers])
     builders = {US: partial(vectors.build, kind="kdtree")} | _kd_peers()
     race("building", {name: partial(make, task.rows) for name, make in builders.items()})
 
@@ -121,14 +85,14 @@ def balltree() -> None:
             _tree_setting(f"scikit-learn, leaves of {size}", BallTree(task.rows, size))
             for size in (15, 40)
         ]
-        _race_queries(task, [_ours(task, "balltree"), *peers], singles=500)
+        race_queries(task, [_ours(task, "balltree"), *peers], singles=500)
 
 
 def linear() -> None:
     for task in (load() for load in TASKS):
         flat = rivals.faiss_index(task, "Flat")
         peer = Setting("faiss flat", lambda queries, flat=flat: flat.search(queries, K)[1])
-        _race_queries(task, [_ours(task, "linear"), peer], singles=50)
+        race_queries(task, [_ours(task, "linear"), peer], singles=50)
 
 
 def projected() -> None:
@@ -139,7 +103,7 @@ def projected() -> None:
 
     runs = {US: lambda: _ours(task, "projected").search(task.queries)}
     runs |= {name: partial(peer, make) for name, make in _kd_peers().items()}
-    race(f"{task.name}, building and querying", runs, remark=partial(_recall, task))
+    race(f"{task.name}, building and querying", runs, remark=partial(recall_remark, task))
 
 
 def usps() -> None:
@@ -172,8 +136,6 @@ def recall() -> None:
 
 
 def plot() -> None:
-    from matplotlib.figure import Figure
-
     task = inputs.fashion()
     families = {f"{US} {kind}": partial(rivals.our_ladders, task, kind) for kind in APPROXIMATE}
     for recipe in (
@@ -185,28 +147,11 @@ def plot() -> None:
         families[f"faiss {recipe}"] = partial(rivals.faiss_ladders, task, recipe)
     families["annoy, 24 trees"] = partial(rivals.annoy_ladders, task, 24)
 
-    figure = Figure(figsize=(9, 5), dpi=110, layout="constrained")
-    axes = figure.subplots()
+    curves = {}
     for name, make in families.items():
         ladders = make()[::2]
-        settings = filter(None, (_fastest(ladders, task, aim) for aim in (0.8, 0.9, 0.95, 0.99)))
-        points = [
-            (task.recall(each.search(task.queries)), len(task.queries) / _seconds(each, task))
-            for each in settings
-        ]
-        axes.plot(
-            *zip(*sorted(points), strict=True), "o-" if name.startswith(US) else "x--", label=name
-        )
-    axes.set(
-        title=f"{task.name}, one thread",
-        xlabel="recall@10",
-        ylabel="queries a second",
-        yscale="log",
-    )
-    axes.grid(alpha=0.3, which="both")
-    figure.legend(loc="outside right upper", frameon=False, fontsize="small")
-    figure.savefig(CACHE / "recall-speed.png")
-    print(f"wrote {CACHE / 'recall-speed.png'}")
+        curves[name] = [fastest(ladders, task, aim) for aim in (0.8, 0.9, 0.95, 0.99)]
+    plot_curves(task, curves, CACHE / "recall-speed.png")
 
 
 CASES = [ivf, forest, hyperplane, kdtree, balltree, linear, projected, usps, recall, plot]

@@ -9,7 +9,7 @@ import numpy as np
 from fuzzyhash.cli.printer import Row, print_csv, print_json_text, print_lines, table_line
 from fuzzyhash.cli.skipped import report_notes
 from fuzzyhash.cli.terminal import counted, note
-from fuzzyhash.reports.passages import PlaceEntry, report_lines
+from fuzzyhash.reports.passages import PlaceEntry, report_lines, whereabouts
 from fuzzyhash.reuse.findings import Findings
 from fuzzyhash.reuse.keys import SHORTEST_REFERENCE
 
@@ -45,14 +45,13 @@ def _table_lines(findings: Findings) -> Iterator[str]:
     openings = findings.excerpts(first["position"], first["start"], ends)
     described = findings.place_entries(findings.first_places(shown, MOST_PLACES))
     columns = words[shown].tolist(), counts.tolist(), whole[shown].tolist(), openings
-    are_files = findings.inputs.unit == "files"
     for number, (length, count, is_whole, opening) in enumerate(zip(*columns, strict=True)):
         unit = "words" if isinstance(opening, str) else "bytes"
         cells = length, unit, count, " (near-duplicates)" * is_whole, _quoted(opening)
         yield "\n" * (number > 0) + table_line("{:,} {} in {:,} places{}{}", cells)
         for place in islice(described, min(count, MOST_PLACES)):
             role = "ref" if place["reference"] else ""
-            yield table_line("{:>5} {}", (role, _location(place, are_files)))
+            yield table_line("{:>5} {}", (role, _location(place, findings.inputs.unit)))
         if count > MOST_PLACES:
             yield f"      and {count - MOST_PLACES:,} more\n"
 
@@ -64,12 +63,10 @@ def _quoted(opening: str | bytes) -> str:
     return f": {text[:OPENING]}{'...' * (len(text) > OPENING or len(opening) == 2 * OPENING)}"
 
 
-def _location(place: PlaceEntry, is_file: bool) -> str:
-    if place["line"] is None:
-        return f"{place['id']}  bytes {place['start']:#x}-{place['end']:#x}"
-    if is_file:
-        return f"{place['id']}:{place['line']}"
-    return f"{place['id']}  characters {place['start']}-{place['end']}"
+def _location(place: PlaceEntry, kind: str) -> str:
+    if kind == "files" and place["line"] and "extracted" not in place:
+        return f"{place['id']}:{place['line']}"  # which an editor opens
+    return f"{place['id']}  {whereabouts(place, kind)}"
 
 
 def print_summary(findings: Findings) -> None:
@@ -90,7 +87,7 @@ def print_summary(findings: Findings) -> None:
             f"{MOST_WHOLE} of them"
         )
     if findings.references:
-        note(f"{findings.leaked:,} of {counted(findings.references, 'reference')} leaked")
+        note(f"{findings.leaked:,} of {counted(findings.reference_items, 'reference')} leaked")
     if findings.too_short:
         least = min(SHORTEST_REFERENCE, findings.settings.min_words)
         were = "was" if findings.too_short == 1 else "were"

@@ -21,6 +21,8 @@ class PlaceEntry(TypedDict):
     end: int
     line: int | None  # None in binary data
     reference: bool
+    extracted: NotRequired[bool]  # from a format such as HTML, whose own lines are others
+    field: NotRequired[str]  # of a reference, if several are looked for
 
 
 class PassageEntry(TypedDict):
@@ -45,6 +47,16 @@ class PassageReport(TypedDict):
     passages: list[PassageEntry]
     skipped: list[NoteEntry]
     warnings: NotRequired[list[NoteEntry]]
+
+
+def whereabouts(place: PlaceEntry, kind: str) -> str:
+    """Where in its document a place is, for a person."""
+    start, end, line = place["start"], place["end"], place["line"]
+    if line is None:
+        return f"bytes {start:#x}-{end:#x}"
+    if kind == "files":
+        return f"line {line}{' of its text' * ('extracted' in place)}"
+    return f"characters {start}-{end}{' of ' * ('field' in place)}{place.get('field', '')}"
 
 
 def report_lines(outline: PassageReport, passages: Iterable[PassageEntry]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, Unpack
 
 from fuzzyhash.duplicates.execution.job import Job
@@ -12,7 +12,16 @@ from fuzzyhash.reuse.accepted import Accepted
 from fuzzyhash.reuse.findings import Findings
 from fuzzyhash.reuse.settings import Finding, Settings
 from fuzzyhash.reuse.writers import PassageWriters, Writing, cuts_of
-from fuzzyhash.sources.inputs import Documents, Inputs, Paths, Reading, Sources, documents_in_memory
+from fuzzyhash.sources.corpus import ChainedCorpus
+from fuzzyhash.sources.inputs import (
+    Documents,
+    Inputs,
+    Paths,
+    Reading,
+    Sources,
+    documents_in_memory,
+    several,
+)
 from fuzzyhash.sources.records.cuts import cut
 
 T = TypeVar("T")
@@ -97,16 +106,31 @@ def scan_files(
     writers.spare(sources)
     accepted = Accepted(accept, sources)
     writers.check_reachable(sources, limits)
-    with Resources(_state(settings), sources.identity, **limits) as resources:
+    if sources.against and sources.paths == sources.against:
+        raise OptionError(f"{sources.against[0]} is the reference set itself: name what to search")
+    fields = tuple(several(reading.get("against_field")))
+    fields = fields if len(fields) > 1 else ()
+    sources.reference_selection = sources.reference_selection._replace(lone_fields=fields)
+    with Resources(
+        _state(settings) | {"apart": bool(fields)}, sources.identity, **limits
+    ) as resources:
         inputs = sources.open(memory=resources.memory // 8, scanner=resources.scanner)
         if sources.against and not inputs.references:
             raise OptionError(f"--against {sources.against[0]} holds nothing to look for")
         writers.check(sources, inputs)
-        findings = Findings(_job(resources, inputs, settings), inputs, settings)
+        if fields:
+            inputs = _with_fields_apart(inputs, len(fields))
+        findings = Findings(_job(resources, inputs, settings), inputs, settings, fields)
         if accepted.names:
             findings.accept(accepted.among(findings.entries()))
         writers.write_passages(findings)
         yield findings
+
+
+def _with_fields_apart(inputs: Inputs, fields: int) -> Inputs:
+    """The references field by field, since a question may leak without its answer."""
+    records: Any = inputs.reference_set
+    return replace(inputs, reference_set=ChainedCorpus(list(map(records.read_by, range(fields)))))
 
 
 def _divided(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
@@ -37,7 +38,8 @@ class Entries:
     results: list[str]
     shares: int
     notes: list[Note]  # by position
-    too_short: int  # references
+    too_short: NDArray[np.int64]  # the positions of such references
+    extracted: NDArray[np.int64]  # those of the files whose text is not as it is stored
 
 
 def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
@@ -49,13 +51,16 @@ def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
         name = f"keys-from-{positions.start}"
         return job.run_over(stage, name, corpus, positions, *arguments, most_tasks=MOST_TASKS)
 
-    results, wanted, too_short = [], None, 0
+    results, wanted = [], None
     if references:
         results = read("reading references", range(references), True, None)
         wanted = _reference_keys(job, results, shares)
-        too_short = int(job.collect(results, "too_short").sum())
     results += read("reading", range(references, len(corpus.sizes)), False, wanted)
-    return Entries(results, shares, list(_notes(job, results)), too_short)
+    too_short, extracted = (
+        job.collect(results, name) if results else np.empty(0, np.int64)
+        for name in ("too_short", "extracted")
+    )
+    return Entries(results, shares, list(_notes(job, results)), too_short, extracted)
 
 
 def _reference_keys(job: Job, results: list[str], shares: int) -> ReferenceKeys:
@@ -81,10 +86,11 @@ def _read_part(
     wanted: ReferenceKeys | None,
 ) -> Arrays:
     found: dict[str, list[Rows]] = {kind: [] for kind in KINDS}
-    openings, notes, too_short = [_NONE], [], 0
+    openings, notes, too_short, extracted = [_NONE], [], [], []
     for rows in steps(documents.sizes()):
         batch, origin = documents.read(rows), documents.origin + rows.start
         notes += [(origin + row, *note[1:]) for row, note in sorted(batch.notes.items())]
+        extracted += [origin + row for row, _ in batch.enclosures]
         tokens = tokens_of(batch.contents)
         phrases = stems.phrases(tokens) if settings.loose else _NONE
         if wanted:
@@ -96,23 +102,24 @@ def _read_part(
             wholes = keys.short_texts(tokens, settings.min_words)
             places = np.concatenate([seeds, wholes])[:, 1]
             openings.append(keys.openings(tokens, places, *settings.windows))
-            failed = sum(note.failed for note in batch.notes.values())
-            too_short += _count_too_short(tokens, settings) - failed
+            failed = {row for row, note in batch.notes.items() if note.failed}
+            too_short += [origin + row for row in _too_short(tokens, settings) if row not in failed]
         for kind, entries in zip(KINDS, (seeds, wholes, phrases), strict=True):
             found[kind].append(entries + np.array([0, origin << 32], np.uint64))
     arrays: dict[str, Any] = {
         "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
         "openings": np.concatenate(openings),
-        "too_short": np.array([too_short]),
+        "too_short": np.array(too_short, np.int64),
+        "extracted": np.array(extracted, np.int64),
     }
     for kind in KINDS:
         arrays |= divided_by_key(kind, np.concatenate(found.pop(kind)), shares)
     return arrays
 
 
-def _count_too_short(tokens: Tokens, settings: Settings) -> int:
+def _too_short(tokens: Tokens, settings: Settings) -> NDArray[np.intp]:
     words = min(settings.min_words, SHORTEST_REFERENCE)
-    return int((tokens.lengths < np.where(tokens.binary, settings.min_bytes, words)).sum())
+    return np.flatnonzero(tokens.lengths < np.where(tokens.binary, settings.min_bytes, words))
 
 
 def read_windows(documents: Subset, seeds: Rows, settings: Settings, shares: int) -> Arrays:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice, pairwise
 from typing import Any
@@ -30,15 +30,18 @@ MOSTLY = 0.5
 class Findings:
     """It reads ids and text as they are asked for, and so lasts only as long as its run."""
 
-    def __init__(self, job: Job, inputs: Inputs, settings: Settings) -> None:
-        self.job, self.inputs, self.settings = job, inputs, settings
+    def __init__(
+        self, job: Job, inputs: Inputs, settings: Settings, fields: Sequence[str] = ()
+    ) -> None:
+        """With `fields`, the references are the same records once for each of those."""
+        self.job, self.inputs, self.settings, self._fields = job, inputs, settings, fields
         self.references = inputs.references
+        self.reference_items = self.references // (len(fields) or 1)
         matches, self._entries = find_matches(job, inputs, settings)
         self._matches, self._whole = without_nested(matches)
         if self.references:  # a reference that has leaked whole is no reason to say less of it
             self._whole[:] = False
         self.passages = group(self._matches, self._whole, settings)
-        self.too_short = self._entries.too_short
         self.accepted = 0
         self.written: int | None = None  # records, if an output was asked for
 
@@ -93,18 +96,27 @@ class Findings:
         return positions.astype(np.int64)
 
     @cached_property
-    def _holders(self) -> NDArray[Any]:
-        return np.unique(self.passages.places["position"])
+    def _holds_one(self) -> NDArray[np.bool_]:
+        holds = np.zeros(len(self.inputs.corpus.sizes), bool)
+        holds[self.passages.places["position"]] = True
+        return holds
 
     @property
     def leaked(self) -> int:
-        """How many references have a passage."""
-        return int(np.searchsorted(self._holders, self.references))
+        """How many reference items have a passage."""
+        by_field = self._holds_one[: self.references].reshape(len(self._fields) or 1, -1)
+        return int(by_field.any(axis=0).sum())
+
+    @property
+    def too_short(self) -> int:
+        """How many have nothing that could be looked for."""
+        short_fields = np.bincount(self._entries.too_short % (self.reference_items or 1))
+        return int((short_fields == (len(self._fields) or 1)).sum())
 
     @property
     def holders(self) -> int:
-        """How many other documents have one."""
-        return len(self._holders) - self.leaked
+        """How many other documents have a passage."""
+        return int(self._holds_one[self.references :].sum())
 
     @property
     def documents(self) -> int:
@@ -128,13 +140,24 @@ class Findings:
         return [note for note in self._notes if note.is_warning]
 
     def place_entries(self, places: Stretches) -> Iterator[PlaceEntry]:
+        extracted = set(self._entries.extracted.tolist())
         for origin in range(0, len(places), BLOCK):
             block = places[origin : origin + BLOCK]
             ids = self.job.ids(self.inputs, block["position"])
-            for id, (position, *_, start, end, line) in zip(ids, block.tolist(), strict=True):
-                reference = position < self.references
-                line = line or None
-                yield {"id": id, "start": start, "end": end, "line": line, "reference": reference}
+            columns = (block[name].tolist() for name in ("position", "start", "end", "line"))
+            for id, position, start, end, line in zip(ids, *columns, strict=True):
+                place: PlaceEntry = {
+                    "id": id,
+                    "start": start,
+                    "end": end,
+                    "line": line or None,
+                    "reference": position < self.references,
+                }
+                if position in extracted:
+                    place["extracted"] = True
+                if self._fields and position < self.references:
+                    place["field"] = self._fields[position // self.reference_items]
+                yield place
 
     def entries(self) -> Iterator[PassageEntry]:
         places, bounds, words, are_whole = self.passages[:4]
@@ -168,7 +191,7 @@ class Findings:
             "kind": self.inputs.unit,
             "settings": self.settings._asdict(),
             "documents": self.documents,
-            "references": self.references,
+            "references": self.reference_items,
             "leaked": self.leaked,
             "too_short": self.too_short,
             "accepted": self.accepted,

@@ -18,7 +18,7 @@ SHORTEST_REFERENCE = 8  # words
 OPENING = cython.declare(cython.Py_ssize_t, SHORTEST_REFERENCE)
 STEP = cython.declare(cython.Py_ssize_t, 2048)  # windows handled at a time
 MULTIPLIER = cython.declare(uint64_t, 0xD1342543DE82EF95)
-_POWERS = cython.declare(uint64_t[4097], [pow(MULTIPLIER, n, 1 << 64) for n in range(4097)])
+_POWERS = cython.declare(uint64_t[4097], np.cumprod(np.uint64([1] + [MULTIPLIER] * 4096)).tolist())
 
 # The prefix hashes of a step, and the tokens in its windows, in its seeds and in the opening by
 # which a reference's seed or a short reference is sought.
@@ -222,7 +222,7 @@ def fingerprints(tokens: Tokens, runs: int64_t[:, :]) -> object:
 @cython.exceptval(check=False)
 def _may_hold(bits: cython.pointer[uint64_t], shift: cython.int, key: uint64_t) -> cython.bint:
     word: uint64_t = bits[key >> shift]
-    return word >> (key >> 20 & 63) & word >> (key >> 26 & 63) & 1
+    return word >> (key >> 20 & 63) & word >> (key >> 26 & 63) & word >> (key >> 32 & 63) & 1
 
 
 @cython.final
@@ -230,7 +230,7 @@ def _may_hold(bits: cython.pointer[uint64_t], shift: cython.int, key: uint64_t) 
 class ReferenceKeys:
     """The keys of a reference set. Other documents give only the entries that have one of them.
 
-    A Bloom filter, with both bits of a key in one word and small enough for the processor's cache,
+    A Bloom filter, with a key's three bits in one word and small enough for the processor's cache,
     turns nearly all shingles away. It holds the openings, and the phrases of `--loose`.
     """
 
@@ -250,10 +250,12 @@ class ReferenceKeys:
         self.shift = 64 - min(max((len(marked) // 2).bit_length(), 10), 26)
         self.bits = np.zeros(1 << (64 - self.shift), np.uint64)
         one: uint64_t = 1
+        low: cython.int
         i: cython.Py_ssize_t
         for i in range(len(marked)):
             key: uint64_t = marked[i]
-            self.bits[key >> self.shift] |= one << (key >> 20 & 63) | one << (key >> 26 & 63)
+            for low in range(20, 33, 6):
+                self.bits[key >> self.shift] |= one << (key >> low & 63)
 
     def __reduce__(self) -> tuple:
         return ReferenceKeys, self.arguments

@@ -17,6 +17,7 @@ from cython.cimports.libc.string import memcmp
 
 from fuzzyhash.reuse.padding import with_padding
 
+GUESSES = cython.declare(cython.int, 6)
 CodeUnit = cython.fused_type(uint8_t, uint16_t, uint32_t)
 Block = cython.struct(start=cython.Py_ssize_t, stop=cython.Py_ssize_t, folded=cython.p_uchar)
 
@@ -59,17 +60,22 @@ def _offset_of(
     prefix = cython.declare(cython.uchar[FOLDED_BYTES])
     low: cython.Py_ssize_t = block.start
     high: cython.Py_ssize_t = block.stop
-    # The shortest prefix that holds the word's last byte, or its first. Where each character has
-    # folded to one byte, the first two guesses settle it.
-    guess: cython.Py_ssize_t = block.start + edge - is_end
+    # The shortest prefix that holds the word's last byte, or its first. Folding changes lengths
+    # about evenly, so a few guesses by proportion usually settle it.
+    goal: cython.Py_ssize_t = edge + 1 - is_end
+    guess: cython.Py_ssize_t = block.start + goal
+    guesses: cython.int = GUESSES
     while low < high:
-        middle: cython.Py_ssize_t = guess if low <= guess < high else (low + high) // 2
-        guess += guess < block.start + edge - is_end + 1
+        middle: cython.Py_ssize_t = (low + high) // 2
+        if guesses > 0:
+            middle = max(min(guess, high - 1), low)
         length: cython.Py_ssize_t = fold_words(text, block.start, middle, prefix)
-        if length >= edge and not memcmp(prefix, block.folded, edge) if is_end else length > edge:
+        if length >= goal and not (is_end and memcmp(prefix, block.folded, edge)):
             high = middle
         else:
             low = middle + 1
+        guess = middle + (goal - length) * (middle - block.start + 1) // (length + 1)
+        guesses -= 1
     return low if is_end else low - 1
 
 

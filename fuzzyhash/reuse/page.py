@@ -1,5 +1,6 @@
 """What the page shows of a search for passages. The limits here bound its size."""
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from fuzzyhash.reports.page import fill_page
 from fuzzyhash.reports.page.data import listed_notes
 from fuzzyhash.reports.page.details import Json, short_name
-from fuzzyhash.reports.passages import PlaceEntry
+from fuzzyhash.reports.passages import PlaceEntry, whereabouts
 from fuzzyhash.reuse.check import Stretches
 from fuzzyhash.reuse.findings import Findings
 
@@ -19,7 +20,8 @@ HEAD, TAIL, AROUND = 1200, 320, 96
 def write_page(findings: Findings, path: str) -> None:
     shown = findings.most_telling(MOST_WHOLE)[:MOST_PASSAGES]
     places = findings.first_places(shown, MOST_PLACES)
-    described = map(_place, findings.place_entries(places), _excerpts(findings, places))
+    describe = partial(_place, findings.inputs.unit)
+    described = map(describe, findings.place_entries(places), _excerpts(findings, places))
     _, bounds, words, whole = findings.passages[:4]
     outline = findings.outline()
     passages = [
@@ -43,10 +45,8 @@ def write_page(findings: Findings, path: str) -> None:
     fill_page("passages.html", ("text", "overview", "passages"), data, path)
 
 
-def _place(place: PlaceEntry, excerpt: Json) -> Json:
-    line, start, end = place["line"], place["start"], place["end"]
-    where = f"line {line:,}" if line else f"bytes {start:#x}-{end:#x}"
-    name = short_name(place["id"])
+def _place(kind: str, place: PlaceEntry, excerpt: Json) -> Json:
+    name, where = short_name(place["id"]), whereabouts(place, kind)
     return {"name": name, "where": where, "reference": place["reference"], **excerpt}
 
 

@@ -164,7 +164,7 @@ class Sources:
             paths = (file.path for file in files)
             selection = self.reference_selection
             if files is self.files:
-                selection = self.selection._replace(value_field=value_field)
+                selection = self.selection._replace(lone_fields=tuple(several(value_field)))
             records = RecordCorpus(paths, selection, scanner() if scanner else None)
             notes.extend(records.notes)
             return records
@@ -181,7 +181,7 @@ class Sources:
         modified = np.array([file.modified_ns for file in files], np.int64)
         ids_are_read = self.selection.id_field is not None
         links = self._walk.links
-        values = None if value_field is None else cast("RecordCorpus", new).values()
+        values = None if value_field is None else cast("RecordCorpus", new).read_by(0)
         return Inputs(
             _unit_of(self.unit, new, references),
             new,

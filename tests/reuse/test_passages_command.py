@@ -41,7 +41,11 @@ def pages(tmp_path):
 
 def test_the_three_formats(cli, pages):
     done = cli("passages", "a.txt", "b.html", "c.txt", cwd=pages)
-    assert done.stdout == f"40 words in 2 places: {SHARED[:72]}...\n      a.txt:3\n      b.html:1\n"
+    assert done.stdout.splitlines() == [
+        f"40 words in 2 places: {SHARED[:72]}...",
+        "      a.txt:3",
+        "      b.html  line 1 of its text",
+    ]
     assert (done.returncode, done.stderr) == (0, "3 files, 1 passage in 2 of them\n")
     [passage] = json.loads(cli("passages", pages, "--format", "json").stdout)["passages"]
     place = passage["places"][0]
@@ -71,6 +75,21 @@ def test_decontamination(cli, tmp_path):
     assert kept == [train[1], *train[3:]]
     done = cli("dedupe", "train.jsonl", *options.split(), "--containment", cwd=tmp_path)
     assert "find those with fuzzyhash passages --against" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["test.jsonl", "test.csv", "test.parquet"])
+def test_a_question_may_leak_without_its_answer(tmp_path, name):
+    tests = {"q": [QUESTION, own(), "Short?", "So?"], "a": [own(), own(), SHARED, "No."]}
+    frame = pytest.importorskip("pandas").DataFrame(tests)
+    frame.to_json(tmp_path / "test.jsonl", orient="records", lines=True)
+    frame.to_csv(tmp_path / "test.csv")
+    frame.to_parquet(tmp_path / "test.parquet")
+    write_records(tmp_path / "in.jsonl", [f"{own()} {QUESTION}", SHARED, tests["a"][0], own()])
+    against = {"against": tmp_path / name, "against_field": ["q", "a"]}
+    with scan_files(tmp_path / "in.jsonl", field="text", **against) as findings:
+        report, references = findings.outline(), [each["places"][0] for each in findings.entries()]
+    assert (report["references"], report["leaked"], report["too_short"]) == (4, 2, 1)
+    assert [(at["field"], at["start"]) for at in references] == [("a", 0), ("a", 0), ("q", 0)]
 
 
 def test_records_that_are_mostly_repeats_are_dropped(tmp_path):
@@ -138,6 +157,7 @@ def test_binary_files(cli, tmp_path):
         ({"lines": True, "remove": "passages"}, "needs --output"),
         ({"output": "out.txt", "remove": "passages"}, "writes records"),
         ({"lines": True, "output": "a.txt", "remove": "passages"}, "a.txt"),
+        ({"against": "a.txt"}, "the reference set itself"),
         ({"accept": "c.txt"}, "not a report of passages"),
     ],
 )

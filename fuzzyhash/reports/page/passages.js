@@ -1,7 +1,6 @@
 // The page of `fuzzyhash passages`: each passage in its places, amid the text around it.
 
 const PASSAGES_AT_ONCE = 50;
-const OPEN_AT_FIRST = 2;
 
 function excerptOf({ before, head, leftOut, tail, after }, unit) {
   const shown = (text) => visibleProse(text.replace(/\r\n?/g, "\n").replace(/\n\s*\n/g, "\n"));
@@ -30,7 +29,9 @@ function passageView({ words, unit, count, whole, places }) {
   const title = element("h2", "", `${number(words)} ${unit} in ${number(count)} places`);
   if (whole) title.append(quiet("The documents are near-duplicates."));
   if (count > places.length) title.append(quiet(`${places.length} places are shown.`));
-  const rows = places.map((place, at) => placeView(place, unit, at < OPEN_AT_FIRST));
+  // Two are open: the first, and the next that is no reference.
+  const second = places.findIndex((place, at) => at && !place.reference);
+  const rows = places.map((place, at) => placeView(place, unit, !at || at === second));
   return element("section", "group", element("div", "heading", title), ...rows);
 }
 

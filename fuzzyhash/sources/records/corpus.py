@@ -122,9 +122,8 @@ class RecordCorpus(ChainedCorpus):
         for path, scan in zip(paths, scans, strict=True):
             try:
                 self.datasets.append(scan())
-                for each in self.datasets[-1], self.datasets[-1].values:
-                    if each is not None:
-                        each.path = path  # as the user gave it
+                for each in self.datasets[-1], *self.datasets[-1].by_field:
+                    each.path = path  # as the user gave it
             except InputError as error:
                 if format_named(path) or isinstance(error, OSError):
                     raise
@@ -139,6 +138,7 @@ class RecordCorpus(ChainedCorpus):
         ]
         super().__init__([DatasetCorpus(dataset) for dataset in self.datasets])
 
-    def values(self) -> Corpus:
-        """The same records, each with the selection's `value_field` as its content."""
-        return ChainedCorpus([DatasetCorpus(each.values or each) for each in self.datasets])
+    def read_by(self, number: int) -> Corpus:
+        """The same records, each with this one of the selection's `lone_fields` as its content."""
+        filled = filter(len, self.datasets)
+        return ChainedCorpus([DatasetCorpus(each.by_field[number]) for each in filled])

@@ -35,7 +35,7 @@ class Dataset:
 
     format = "lines"
     dimension = 0  # of the vectors in the compared field, if it holds those and not text
-    values: "Dataset | None" = None  # these records, read by the selection's `value_field`
+    by_field: Sequence["Dataset"] = ()  # these records, read by each of `selection.lone_fields`
 
     def __init__(self, text: Encoded, spans: Spans, selection: Selection) -> None:
         self.path = text.region.path
@@ -54,7 +54,7 @@ class Dataset:
         """Just these records, which keep their locations."""
         part = copy(self)
         part.spans, part.indexes = self.spans.take(rows), taken(self.indexes, rows)
-        part.values = None
+        part.by_field = ()
         return part
 
     def read_by(self, field: str, spool: Spool) -> "Dataset":

@@ -17,7 +17,7 @@ MISSING = object()
 class Selection(NamedTuple):
     fields: tuple[str, ...] = ()  # none: each line is a record
     id_field: str | None = None
-    value_field: str | None = None  # by which keepers are chosen
+    lone_fields: tuple[str, ...] = ()  # each also read by itself, as the one that chooses keepers
     vectors: bool = False  # whether a lone field may hold them
 
     @property

@@ -48,15 +48,15 @@ def _raise(error: Exception) -> Dataset:
 
 def _scan(path: str, selection: Selection, spool: Spool) -> Dataset:
     dataset = open_fields(path, selection, spool) if selection.fields else open_lines(path, spool)
-    if selection.value_field is not None and len(dataset):
-        dataset.values = dataset.read_by(selection.value_field, spool)
+    if len(dataset):
+        dataset.by_field = [dataset.read_by(field, spool) for field in selection.lone_fields]
     return dataset
 
 
 def _scan_on_worker(path: str, selection: Selection, folder: str) -> Dataset:
     spool = SharedSpool(folder, path)
     dataset = _scan(path, selection, spool)
-    for number, each in enumerate([dataset, dataset.values]):
-        if each is not None and isinstance(each.spans, Spans):
+    for number, each in enumerate([dataset, *dataset.by_field]):
+        if isinstance(each.spans, Spans):
             each.spans = each.spans.saved(f"{spool.name}.{number}.npy")
     return dataset

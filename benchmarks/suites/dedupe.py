@@ -125,6 +125,25 @@ def other_texts() -> None:
             _library(title, texts, threshold, 3, FAST_PEERS, patience=1.5)
 
 
+def remaining() -> None:
+    """`text:3` and the rule for boilerplate should keep 98% of the matches of plain `words:3`."""
+    releases = docs_folders()
+    corpora = {
+        "two releases": partial(fh.dedupe_files, releases),
+        "pages and their sources": partial(
+            fh.dedupe_files, releases[0].parent, include=["*.html", "*.rst.txt"]
+        ),
+    }
+    for title, scan in corpora.items():
+        keeper = {each.id: group.keep for group in scan().groups for each in group.duplicates}
+        remain = [
+            keeper.get(each.id, each.id) == keeper.get(group.keep, group.keep)
+            for group in scan(shingle="words:3", count_boilerplate=True).groups
+            for each in group.duplicates
+        ]
+        print(f"{title}: {sum(remain):,} of {len(remain):,} matches remain")
+
+
 def columns() -> None:
     """A user who holds a column would have to make the list first, which is timed apart."""
     import polars
@@ -262,6 +281,7 @@ def scaling() -> None:
 
 CASES = [
     recall,
+    remaining,
     signatures,
     single_calls,
     library,

@@ -1,10 +1,13 @@
-"""A run that cannot keep within `memory` says so before it reads anything."""
+"""A run that cannot keep within `memory` says so at its start, and what it spills comes back."""
 
 import re
 
+import numpy as np
 import pytest
 
 import fuzzyhash as fh
+from fuzzyhash.duplicates.execution.folder_checkpoints import FolderCheckpoints
+from fuzzyhash.errors import StorageError
 from tests.truth import Writer
 
 TEXTS = Writer().families(1000, 3)
@@ -42,3 +45,23 @@ def test_the_figure_that_a_run_names_is_enough(texts, options, tmp_path):
 def test_pairs_say_how_many_fit(tmp_path):
     [remark] = remarks(fh.pairs, TEXTS, tmp_path, memory="200MB")
     assert re.search(r"room for about \d{3},000$", remark)
+
+
+def test_spilled_arrays_come_back_whole_or_not_at_all(tmp_path):
+    arrays = {
+        "column": np.arange(24, dtype=np.uint64).reshape(4, 6)[:, 1],
+        "transposed": np.arange(6.0).reshape(2, 3).T,
+        "fields": np.array([(1, 2)], [("a", "u4"), ("b", "u4")]),
+        "digests": np.frombuffer(b"one\ntwo\n", "V4"),
+        "empty": np.empty((0, 3), bool),
+        "scalar": np.array(7),
+    }
+    checkpoints = FolderCheckpoints(tmp_path)
+    checkpoints.put("result", arrays)
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(checkpoints.get("result", name), array, strict=True)
+    [path] = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:-1] + b"x")
+    with pytest.raises(StorageError, match="was damaged"):
+        checkpoints.get("result", "scalar")
+    assert "result" not in checkpoints

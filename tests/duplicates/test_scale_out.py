@@ -71,7 +71,7 @@ def start(environment, folder):
 
 
 def results_in(work_dir):
-    return sorted(work_dir.glob(".fuzzyhash-*/results/*.npz"))
+    return sorted(work_dir.glob(".fuzzyhash-*/results/*.arrays"))
 
 
 def wait_for(condition):

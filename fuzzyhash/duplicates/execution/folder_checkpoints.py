@@ -1,13 +1,15 @@
 """The checkpoints of a run that spills to disk."""
 
+import json
 import os
-import zipfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.errors import StorageError
@@ -15,26 +17,43 @@ from fuzzyhash.storage.atomic import replacing
 
 
 class FolderCheckpoints:
-    """An .npz file for each result: arrays can be read one by one, and each has a checksum."""
+    """A file for each result: a line of JSON that lists its arrays, and then their bytes.
+
+    Sorting reads one small array of every result for each band, and opening an .npz file takes
+    several times as long as that.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def _path(self, name: str) -> str:
-        return os.path.join(self._folder, f"{name}.npz")
+        return os.path.join(self._folder, f"{name}.arrays")
 
     def __contains__(self, name: str) -> bool:
         return os.path.exists(self._path(name))
 
     def put(self, name: str, arrays: Arrays) -> None:
+        contents = [np.ravel(each).view(np.uint8).data for each in arrays.values()]
+        listing, offset = {}, 0
+        for (array, each), content in zip(arrays.items(), contents, strict=True):
+            dtype = dtype_to_descr(each.dtype)
+            listing[array] = offset, each.shape, dtype, xxh3_64_intdigest(content)
+            offset += len(content)
         with replacing(self._path(name), tidy=False) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            file.writelines([json.dumps(listing).encode(), b"\n", *contents])
 
     def get(self, name: str, array: str) -> NDArray[Any]:
         try:
-            with zipfile.ZipFile(self._path(name)) as result, result.open(f"{array}.npy") as file:
-                return np.lib.format.read_array(file, allow_pickle=False)
-        except (zipfile.BadZipFile, KeyError, ValueError, EOFError):
+            with open(self._path(name), "rb") as file:
+                offset, shape, dtype, checksum = json.loads(file.readline())[array]
+                file.seek(offset, os.SEEK_CUR)
+                values = np.empty(shape, descr_to_dtype(dtype))
+                content = values.reshape(-1).view(np.uint8).data
+                file.readinto(content)
+            if xxh3_64_intdigest(content) != checksum:
+                raise ValueError
+            return values
+        except (KeyError, ValueError, TypeError):
             os.unlink(self._path(name))
             raise StorageError(
                 f"{self._path(name)} was damaged; run the same command again to make it anew"

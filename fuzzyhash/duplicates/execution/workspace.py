@@ -14,7 +14,7 @@ from fuzzyhash import __version__
 from fuzzyhash.storage.atomic import replacing
 from fuzzyhash.storage.locks import exclusive
 
-FORMAT = 1
+FORMAT = 2
 
 Found = Literal["nothing", "same run", "other inputs", "other settings"]
 

@@ -31,6 +31,7 @@ from fuzzyhash.duplicates.matchers.blocks import cut_blocks, in_threads
 BITS_PER_SHINGLE = 6  # of a bitmap, for each shingle in which two sets may differ and still match
 MOST_WORDS = 128
 MOST_PUT_OFF = cython.declare(cython.Py_ssize_t, 1 << 17)  # pairs
+FEW_PUT_OFF = cython.declare(cython.Py_ssize_t, 16)
 READ_AT_ONCE = cython.declare(cython.Py_ssize_t, 1 << 18)  # bytes
 
 Candidate = cython.struct(id=uint32_t, margin=cython.float)
@@ -134,6 +135,7 @@ class JaccardSeeker(Seeker):
     waiting: Candidate[32]  # for their sets to be fetched together
     waiting_count: cython.Py_ssize_t
     put_off: KeyList  # pairs whose earlier document has to be read again, with that one on top
+    own_put_off: cython.Py_ssize_t  # how many of them the document in hand has added
 
     def __init__(self, check: JaccardGrouping) -> None:
         super().__init__(check)
@@ -236,6 +238,7 @@ class JaccardSeeker(Seeker):
     def find(self, first: cython.Py_ssize_t) -> cython.int:
         rows: cython.Py_ssize_t = self.check.sieve.count
         self.restart(rows)
+        self.own_put_off = 0
         prefix: Probe = self.probe(True)
         listed: Probe = prefix
         listed.keys = self.probe(False).keys
@@ -313,7 +316,10 @@ class JaccardSeeker(Seeker):
         if self.check.cache.sets[id]:
             return self.compare(self.document, self.check.cache.sets[id])
         push(cython.address(self.put_off), cython.cast(uint64_t, id) << 32 | self.document)
-        if self.put_off.count == MOST_PUT_OFF or self.grouping.parents:
+        self.own_put_off += 1
+        # For clusters, a match spares a document its other candidates, so only a few may wait.
+        is_due: cython.bint = self.grouping.parents and not self.own_put_off % FEW_PUT_OFF
+        if is_due or self.put_off.count == MOST_PUT_OFF:
             with cython.gil:
                 self.conclude()
         return 0

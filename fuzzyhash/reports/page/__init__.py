@@ -20,6 +20,7 @@ from fuzzyhash.storage.atomic import replacing
 __all__ = ["Located", "fill_page", "without_earlier_page", "write_page"]
 
 TITLE = " · fuzzyhash</title>".encode()  # tells our pages from others
+_PIECE = 1 << 20  # characters. Whole copies of the data would take much memory
 _POLICY = "default-src 'none'; img-src data:"
 # They are joined into one script. Each opens by saying what its job is.
 SCRIPTS = (
@@ -53,14 +54,18 @@ def fill_page(
 ) -> None:
     style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in scripts)
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    page = Template(_part(template)).substitute(
+    before, after = _part(template).split("$data")
+    parts = dict(
         policy=f"{_POLICY}; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
         script=script,
-        data=text.replace("<", "\\u003c"),  # so that no text can end the element
     )
     with replacing(path) as file:
-        file.write(page.encode("utf-8", "backslashreplace"))  # a lone surrogate, as JSON spells it
+        file.write(Template(before).substitute(parts).encode())
+        for start in range(0, len(text), _PIECE):
+            piece = text[start : start + _PIECE].replace("<", "\\u003c")  # cannot end the element
+            file.write(piece.encode("utf-8", "backslashreplace"))  # a lone surrogate, as in JSON
+        file.write(Template(after).substitute(parts).encode())
 
 
 def without_earlier_page(path: str, inputs: list[File]) -> list[File]:

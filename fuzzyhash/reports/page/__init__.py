@@ -55,11 +55,11 @@ def fill_page(
     style, script = _part("page.css"), "\n".join(_part(f"{name}.js") for name in scripts)
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     before, after = _part(template).split("$data")
-    parts = dict(
-        policy=f"{_POLICY}; style-src {_hash(style)}; script-src {_hash(script)}",
-        style=style,
-        script=script,
-    )
+    parts = {
+        "policy": f"{_POLICY}; style-src {_hash(style)}; script-src {_hash(script)}",
+        "style": style,
+        "script": script,
+    }
     with replacing(path) as file:
         file.write(Template(before).substitute(parts).encode())
         for start in range(0, len(text), _PIECE):

@@ -7,6 +7,7 @@ there is enough of them to pay for starting one. The documents are the same eith
 import os
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from threading import current_thread, main_thread
 from typing import Any
 
 from fuzzyhash.features.shingle import Chunked
@@ -37,7 +38,8 @@ class Reader:
     def read(self, positions: Sequence[int]) -> list[Outcome]:
         """A document for each position, or the error that reading it gave."""
         files = self._files
-        if not self._uses_workers:
+        # The main thread reads only when it works alone, and then nothing waits for the GIL.
+        if not self._uses_workers or current_thread() is main_thread():
             return list(read_batch([files[at] for at in positions], self._raw))
         costly = [at for at in positions if self.costly[at] and files[at].size <= _MOST_SENT]
         answers = _ask_worker([files[at] for at in costly]) if costly else []

@@ -1,6 +1,7 @@
 import gzip
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,8 @@ def test_workers_read_what_this_process_reads(corpora, tmp_path, monkeypatch):
     (tmp_path / "gone.html").unlink()
     here = FileCorpus(files).read(range(len(files)))
     monkeypatch.setattr(reader, "WORTH_WORKERS", 0)
-    assert FileCorpus(files).read(range(len(files))) == here
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(FileCorpus(files).read, range(len(files))).result() == here
     assert [each.reason for each in here.notes.values() if each.failed] == [
         "cannot be read: No such file or directory"
     ]

@@ -69,7 +69,7 @@ def _location(place: PlaceEntry, kind: str) -> str:
     return f"{place['id']}  {whereabouts(place, kind)}"
 
 
-def print_summary(findings: Findings) -> None:
+def print_summary(findings: Findings, has_table: bool) -> None:
     if len(findings) and sys.stdout.isatty():
         note("")
     report_notes(findings.skipped, findings.warnings)
@@ -82,10 +82,8 @@ def print_summary(findings: Findings) -> None:
     else:
         note(f"{compared}, no passages")
     if (whole := int(findings.passages.whole.sum())) > MOST_WHOLE:
-        note(
-            f"{whole:,} of those only join near-duplicates, which dedupe groups; the table shows "
-            f"{MOST_WHOLE} of them"
-        )
+        shown = f"; the table shows {MOST_WHOLE} of them" * has_table
+        note(f"{whole:,} of those only join near-duplicates, which dedupe groups{shown}")
     if findings.references:
         note(f"{findings.leaked:,} of {counted(findings.reference_items, 'reference')} leaked")
     if findings.too_short:

@@ -80,9 +80,9 @@ def command(output_format: str, fail_on_duplicates: bool, **options: Any) -> int
             findings = run.enter_context(scan_files(**options, progress=progress, tell=note))
         if findings.written is not None:
             note(f"wrote {counted(findings.written, 'record')} to {options['output']}")
-        if prints_results(options["output"]):
+        if prints := prints_results(options["output"]):
             print_passages(findings, output_format)
-        print_summary(findings)
+        print_summary(findings, has_table=prints and output_format == "table")
     if any(each.failed for each in findings.skipped):
         return FAILED
     return NO_MATCH if fail_on_duplicates and len(findings) else DONE

@@ -70,7 +70,7 @@ def passages(
     also finds rewritten text. With `against`, only what is shared with those documents counts.
     """
     settings, limits = _divided("passages", options, min_words, loose)
-    return _run(documents_in_memory(documents, against), settings, limits, _as_passages)
+    return _run(_in_memory(documents, against), settings, limits, _as_passages)
 
 
 def remove_passages(
@@ -83,8 +83,10 @@ def remove_passages(
     """The documents, with each passage left only in its first place: a list, or else a dict if
     they are a mapping. With `against`, the passages of those documents are left nowhere."""
     settings, limits = _divided("remove_passages", options, min_words, loose)
-    inputs = documents_in_memory(documents, against)
-    contents: list[Any] = inputs.new.contents(range(len(inputs.new.sizes)))
+    if isinstance(documents, Iterator):
+        documents = list(documents)
+    inputs = _in_memory(documents, against)
+    contents = _as_list(documents)  # in which a missing value stays what it is
     for position, spans in _run(inputs, settings, limits, cuts_of).by_record():
         contents[position] = cut(contents[position], spans)
     is_mapping = isinstance(documents, Mapping)
@@ -131,6 +133,19 @@ def _with_fields_apart(inputs: Inputs, fields: int) -> Inputs:
     """The references field by field, since a question may leak without its answer."""
     records: Any = inputs.reference_set
     return replace(inputs, reference_set=ChainedCorpus(list(map(records.read_by, range(fields)))))
+
+
+def _in_memory(documents: Documents, against: Documents) -> Inputs:
+    inputs = documents_in_memory(documents, against)
+    if not inputs.references and not isinstance(against, tuple):  # the default is no mistake
+        raise OptionError("against holds nothing to look for")
+    return inputs
+
+
+def _as_list(documents: Any) -> list[Any]:
+    if hasattr(documents, "to_pylist"):  # Arrow's own items are wrappers
+        documents = documents.to_pylist()
+    return list(documents.values() if isinstance(documents, Mapping) else documents)
 
 
 def _divided(

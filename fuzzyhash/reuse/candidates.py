@@ -28,9 +28,10 @@ class Kind(IntEnum):
 
 
 class Layout(NamedTuple):
-    """What a task needs to know of the corpus."""
+    """What a task needs to know of the run."""
 
     references: int
+    loose: bool
     group_starts: NDArray[np.uint64]  # the first place of each run of documents checked together
 
     def side(self, places: Rows) -> NDArray[np.uint64]:
@@ -88,14 +89,13 @@ def pair_seeds(checkpoints: Checkpoints, results: list[str], share: int, layout:
         return Buckets(gathered(checkpoints, results, kind, share), layout)
 
     seeds = buckets("seeds")
-    candidates = [seeds.all_pairs(Kind.SEED), buckets("wholes").with_first_and_last()]
-    common = seeds.common()
-    return {
-        **_handed_on(np.concatenate(candidates), layout),
-        **layout.divided("common", common),
-        **layout.divided("hits", buckets("phrases").all_pairs(Kind.PHRASE)),
-        "common_count": np.array([len(common)]),
-    }
+    candidates, common = [seeds.all_pairs(Kind.SEED)], seeds.common()
+    arrays = {**layout.divided("common", common), "common_count": np.array([len(common)])}
+    if layout.references:
+        candidates.append(buckets("wholes").with_first_and_last())
+    if layout.loose:
+        arrays |= layout.divided("hits", buckets("phrases").all_pairs(Kind.PHRASE))
+    return {**arrays, **_handed_on(np.concatenate(candidates), layout)}
 
 
 def pair_windows(

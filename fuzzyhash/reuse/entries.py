@@ -1,6 +1,7 @@
 """The stages that read documents for their keys."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +23,6 @@ from fuzzyhash.sources.inputs import Inputs
 
 MOST_TASKS = 256  # since every share of the next stage opens every result
 SHARE = 96 << 20  # bytes of documents whose seeds are sorted together
-KINDS = ("seeds", "wholes", "phrases")
 _NONE = np.empty((0, 2), np.uint64)
 
 
@@ -31,7 +31,7 @@ class Entries:
     """The first stage's results. Each has the shares of these entries:
 
     seeds       winnowed, or else those that a reference has
-    wholes      short references, and where they stand whole
+    wholes      with references: the short ones, and where they stand whole
     phrases     with `loose`
     """
 
@@ -42,9 +42,17 @@ class Entries:
     extracted: NDArray[np.int64]  # those of the files whose text is not as it is stored
 
 
+def shares_for(size: int, settings: Settings) -> int:
+    """Into how many the rows of so many bytes of documents are divided."""
+    return 1 + size * (8 if settings.loose else 1) // SHARE
+
+
 def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     corpus, references = inputs.corpus, inputs.references
-    shares = 1 + int(corpus.sizes.sum()) * (8 if settings.loose else 1) // SHARE
+    size = int(corpus.sizes.sum())
+    if references:  # little of the rest has their keys
+        size = min(size, int(corpus.sizes[:references].sum()) + size // 8)
+    shares = shares_for(size, settings)
 
     def read(stage: str, positions: range, *role: Any) -> list[str]:
         arguments: Any = (_read_part, settings, shares, *role)
@@ -54,7 +62,7 @@ def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     results, wanted = [], None
     if references:
         results = read("reading references", range(references), True, None)
-        wanted = _reference_keys(job, results, shares)
+        wanted = _reference_keys(job, results, shares, settings.loose)
     results += read("reading", range(references, len(corpus.sizes)), False, wanted)
     too_short, extracted = (
         job.collect(results, name) if results else np.empty(0, np.int64)
@@ -63,13 +71,14 @@ def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     return Entries(results, shares, list(_notes(job, results)), too_short, extracted)
 
 
-def _reference_keys(job: Job, results: list[str], shares: int) -> ReferenceKeys:
+def _reference_keys(job: Job, results: list[str], shares: int, loose: bool) -> ReferenceKeys:
     def keys_of(*kinds: str) -> Rows:
         own = [gathered(job.checkpoints, results, kind, n) for kind in kinds for n in range(shares)]
         return np.concatenate(own)[:, 0]
 
     openings = job.collect(results, "openings")
-    return ReferenceKeys(keys_of("seeds", "wholes"), openings, keys_of("phrases"))
+    phrases = keys_of("phrases") if loose else _NONE[:, 0]
+    return ReferenceKeys(keys_of("seeds", "wholes"), openings, phrases)
 
 
 def _notes(job: Job, results: list[str]) -> Iterator[Note]:
@@ -85,26 +94,26 @@ def _read_part(
     are_references: bool,
     wanted: ReferenceKeys | None,
 ) -> Arrays:
-    found: dict[str, list[Rows]] = {kind: [] for kind in KINDS}
+    found: dict[str, list[Rows]] = defaultdict(list)
     openings, notes, too_short, extracted = [_NONE], [], [], []
     for rows in steps(documents.sizes()):
         batch, origin = documents.read(rows), documents.origin + rows.start
         notes += [(origin + row, *note[1:]) for row, note in sorted(batch.notes.items())]
         extracted += [origin + row for row, _ in batch.enclosures]
         tokens = tokens_of(batch.contents)
-        phrases = stems.phrases(tokens) if settings.loose else _NONE
+        own = {"phrases": stems.phrases(tokens)} if settings.loose else {}
         if wanted:
-            seeds, wholes = wanted.found_in(tokens, *settings.windows)
-            phrases = wanted.among(phrases)
+            own = {kind: wanted.among(phrases) for kind, phrases in own.items()}
+            own["seeds"], own["wholes"] = wanted.found_in(tokens, *settings.windows)
         else:
-            seeds, wholes = keys.seeds(tokens, *settings.windows), _NONE
+            own["seeds"] = keys.seeds(tokens, *settings.windows)
         if are_references:
-            wholes = keys.short_texts(tokens, settings.min_words)
-            places = np.concatenate([seeds, wholes])[:, 1]
+            own["wholes"] = keys.short_texts(tokens, settings.min_words)
+            places = np.concatenate([own["seeds"], own["wholes"]])[:, 1]
             openings.append(keys.openings(tokens, places, *settings.windows))
             failed = {row for row, note in batch.notes.items() if note.failed}
             too_short += [origin + row for row in _too_short(tokens, settings) if row not in failed]
-        for kind, entries in zip(KINDS, (seeds, wholes, phrases), strict=True):
+        for kind, entries in own.items():
             found[kind].append(entries + np.array([0, origin << 32], np.uint64))
     arrays: dict[str, Any] = {
         "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
@@ -112,7 +121,7 @@ def _read_part(
         "too_short": np.array(too_short, np.int64),
         "extracted": np.array(extracted, np.int64),
     }
-    for kind in KINDS:
+    for kind in list(found):
         arrays |= divided_by_key(kind, np.concatenate(found.pop(kind)), shares)
     return arrays
 

@@ -11,7 +11,7 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.errors import InputError
 from fuzzyhash.reuse.candidates import Layout, pair_seeds, pair_windows, sift_hits
 from fuzzyhash.reuse.check import STRETCH, Stretches, check
-from fuzzyhash.reuse.entries import Entries, read_entries, read_windows
+from fuzzyhash.reuse.entries import Entries, read_entries, read_windows, shares_for
 from fuzzyhash.reuse.settings import Settings
 from fuzzyhash.reuse.shuffle import Rows, documents_at, gathered, places_in, stable_order
 from fuzzyhash.sources.corpus import Corpus
@@ -27,9 +27,10 @@ def find_matches(job: Job, inputs: Inputs, settings: Settings) -> tuple[Stretche
     entries = read_entries(job, inputs, settings)
     if not entries.results:
         return np.empty((0, 2), STRETCH), entries
-    scale = 1 + int(corpus.sizes.sum()) // (entries.shares * job.part_size)
-    starts = [run.start for run in job.cut(corpus.sizes, scale=scale)]
-    layout = Layout(inputs.references, np.array([at << 32 for at in starts], np.uint64))
+    size = int(corpus.sizes.sum())
+    scale = 1 + size // (shares_for(size, settings) * job.part_size)
+    starts = np.array([run.start << 32 for run in job.cut(corpus.sizes, scale=scale)], np.uint64)
+    layout = Layout(inputs.references, settings.loose, starts)
 
     paired = _pair(job, "sorting", pair_seeds, entries.results, entries.shares, layout)
     _release(job, entries.results)

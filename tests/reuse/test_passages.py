@@ -29,7 +29,7 @@ def shared_windows(sequences, length, references=0):
 
 
 def check_against_brute_force(texts, length, references=0):
-    found = fh.passages(texts[references:], length, against=texts[:references])
+    found = fh.passages(texts[references:], length, against=tuple(texts[:references]))
     sequences = list(map(words_of, texts))
     shared = shared_windows(sequences, length, references)
     covered = set()
@@ -183,6 +183,9 @@ def test_removal_leaves_a_passage_in_its_first_place():
     texts = {"a": f"Á {footer}. Or {footer}", "b": f"B: {footer.upper()}!", "c": "c"}
     assert fh.remove_passages(texts) == {"a": f"Á {footer}. Or ", "b": "B: !", "c": "c"}
     assert fh.remove_passages(texts.values(), against=[footer]) == ["Á . Or ", "B: !", "c"]
+    assert fh.remove_passages(iter([footer, None, "", footer])) == [footer, None, "", ""]
+    with pytest.raises(fh.OptionError, match="nothing to look for"):
+        fh.remove_passages(texts, against=[])
 
 
 @given(st.integers(0, 1 << 30))
@@ -202,7 +205,7 @@ def test_the_result_is_the_same_however_the_work_is_divided(
     tmp_path, monkeypatch, references, loose
 ):
     texts = patchwork(1, 1000, 300)
-    job = {"documents": texts[references:], "against": texts[:references], "loose": loose}
+    job = {"documents": texts[references:], "against": (*texts[:references],), "loose": loose}
     expected = fh.passages(**job)
     monkeypatch.setattr(entries, "SHARE", 200_000 if loose else 30_000)
     monkeypatch.setattr(run, "COMMON_SEEDS", 500)

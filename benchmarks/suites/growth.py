@@ -77,42 +77,47 @@ def cores() -> None:
         race(f"{count:,} of one {make.__name__}, which make one component", rivals, rounds=2)
 
 
-def _within(source: Path, limits: list[str], *options: str) -> None:
-    print(source.stem, *options)
-    for limit in limits:
-        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-            command = [*FUZZYHASH, "dedupe", source, "--field", "text", "--threads", "1", *options]
-            command += ["--output", Path(folder, "kept.jsonl"), "--memory", limit]
-            done = subprocess.run(
-                [sys.executable, "-c", WATCHER, *command], cwd=ROOT, capture_output=True, check=True
-            )
-        seconds, peak = map(float, done.stdout.split())
-        said = [line for line in done.stderr.decode().splitlines() if " MB of memory" in line]
-        print(
-            f"  within {limit:<8}{seconds:>7.1f} s{peak * 1024 / 1e6:>7,.0f} MB ", *said, flush=True
+def _measure(title: str, source: Path, limit: str, *options: str) -> float:
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        command = [*FUZZYHASH, "dedupe", source, "--field", "text", "--threads", "1", *options]
+        command += ["--output", Path(folder, "kept.jsonl"), "--memory", limit]
+        done = subprocess.run(
+            [sys.executable, "-c", WATCHER, *command], cwd=ROOT, capture_output=True, check=True
         )
+    seconds, peak = map(float, done.stdout.split())
+    said = [line for line in done.stderr.decode().splitlines() if " MB of memory" in line]
+    print(f"  {title:<24}{seconds:>7.1f} s{peak * 1024 / 1e6:>7,.0f} MB ", *said, flush=True)
+    return seconds
 
 
-def _log_lines() -> Path:
-    return as_records("log-lines-1000000", partial(texts, log_line, 1_000_000))
+def _within(make: Any, count: int, limit: str, *options: str) -> None:
+    name = f"{make.__name__.replace('_', '-')}s-{count}"
+    source = as_records(name, lambda: texts(make, count))
+    others = as_records(f"unlike-{name}", lambda: unrelated(texts(make, count)))
+    print(name, *options)
+    _measure(f"unrelated within {limit}", others, limit, *options)
+    free = _measure("within 20GB", source, "20GB", *options)
+    tight = _measure(f"within {limit}", source, limit, *options)
+    print(f"  the limit costs {tight / free:.1f}×")
 
 
 def memory() -> None:
-    notices = as_records("notices-80000", partial(texts, notice, 80_000))
-    _within(notices, ["20GB", "150MB"], "--shingle", "chars:5")
-    _within(notices, ["20GB", "150MB"], "--containment")
-    _within(notices, ["20GB", "150MB"], "--method", "simhash")
-    _within(_log_lines(), ["20GB", "200MB"])
+    _within(notice, 80_000, "150MB", "--shingle", "chars:5")
+    _within(notice, 80_000, "150MB", "--containment")
+    _within(notice, 80_000, "150MB", "--method", "simhash")
+    _within(notice, 80_000, "150MB", "--threshold", "0.5", "--annotate")
+    _within(log_line, 1_000_000, "200MB")
 
     def large() -> list[str]:
         text = " ".join(random.Random(0).choices(words(), k=14_300_000))
         return [text, f"and {text}"]
 
-    _within(as_records("two-of-100MB", large), ["200MB"])
+    print("two records of 100 MB")
+    _measure("within 200MB", as_records("two-of-100MB", large), "200MB")
 
 
 def memory_at_a_low_threshold() -> None:
-    _within(_log_lines(), ["20GB", "200MB"], "--threshold", "0.3")
+    _within(log_line, 1_000_000, "200MB", "--threshold", "0.3")
 
 
 def interrupt() -> None:

@@ -8,6 +8,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,7 @@ from benchmarks.inputs import CACHE, docs_folders, docs_texts, megabytes, record
 from benchmarks.timing import FUZZYHASH, ROOT, US, process, race
 
 JSCPD = "jscpd@4.0.5"
+JSCPD_SECONDS = 60
 TEST_ITEMS = 10_000
 FOOTER = (
     "This message and whatever comes with it are meant only for the person to whom they are "
@@ -63,6 +66,12 @@ def _jscpd() -> Path:
     return command
 
 
+def _unless_slow(*command: object) -> bytes | None:
+    with suppress(subprocess.TimeoutExpired):
+        return subprocess.check_output(list(map(str, command)), timeout=JSCPD_SECONDS)
+    return None
+
+
 def docs() -> None:
     """Each tool lists what it finds. jscpd is told to read text, and files of any length."""
     folders = docs_folders()
@@ -77,11 +86,25 @@ def docs() -> None:
             f"{US} --loose": process(*ours, "--loose"),
             "sim_text -r 30": process("sim_text", "-r", 30, "-i", input=names.encode()),
             "sim_text -r 30 -n": process("sim_text", "-r", 30, "-n", "-i", input=names.encode()),
-            "jscpd": process(
-                _jscpd(), *jscpd.split(), *as_text, "-r", "json", "-o", folder, *folders
+            "jscpd": partial(
+                _unless_slow,
+                _jscpd(),
+                *jscpd.split(),
+                *as_text,
+                "-r",
+                "json",
+                "-o",
+                folder,
+                *folders,
             ),
         }
-        race("the docs corpus, one thread", rivals, amount=megabytes(docs_texts()), unit="MB")
+        race(
+            "the docs corpus, one thread",
+            rivals,
+            amount=megabytes(docs_texts()),
+            unit="MB",
+            remark=lambda name, result: "stopped unfinished" * (result is None),
+        )
 
 
 def _made_up_texts(seed: int, words: int) -> Iterator[str]:

@@ -64,7 +64,7 @@ def _quoted(opening: str | bytes) -> str:
 
 
 def _location(place: PlaceEntry, kind: str) -> str:
-    if kind == "files" and place["line"] and "extracted" not in place:
+    if kind == "files" and place["line"] and not place.keys() & {"extracted", "field"}:
         return f"{place['id']}:{place['line']}"  # which an editor opens
     return f"{place['id']}  {whereabouts(place, kind)}"
 

@@ -22,7 +22,7 @@ class PlaceEntry(TypedDict):
     line: int | None  # None in binary data
     reference: bool
     extracted: NotRequired[bool]  # from a format such as HTML, whose own lines are others
-    field: NotRequired[str]  # of a reference, if several are looked for
+    field: NotRequired[str]  # of a reference, if several are looked for, or one among files
 
 
 class PassageEntry(TypedDict):
@@ -54,9 +54,11 @@ def whereabouts(place: PlaceEntry, kind: str) -> str:
     start, end, line = place["start"], place["end"], place["line"]
     if line is None:
         return f"bytes {start:#x}-{end:#x}"
+    if "field" in place:
+        return f"characters {start}-{end} of {place['field']}"
     if kind == "files":
         return f"line {line}{' of its text' * ('extracted' in place)}"
-    return f"characters {start}-{end}{' of ' * ('field' in place)}{place.get('field', '')}"
+    return f"characters {start}-{end}"
 
 
 def report_lines(outline: PassageReport, passages: Iterable[PassageEntry]) -> Iterator[str]:

@@ -101,7 +101,7 @@ def scan_files(
     finding, reading, writing, limits = divide_options(
         "passages", options, Finding, Reading, Writing, Limits
     )
-    settings, sources = Settings.checked(**finding), Sources(paths, **reading)
+    settings, sources = Settings.checked(**finding), Sources(paths, mixed=True, **reading)
     if sources.unit == "vectors":
         raise OptionError("vectors have no passages: compare them with dedupe")
     writers = PassageWriters(sources.unit, **writing)
@@ -111,7 +111,7 @@ def scan_files(
     if sources.against and sources.paths == sources.against:
         raise OptionError(f"{sources.against[0]} is the reference set itself: name what to search")
     fields = tuple(several(reading.get("against_field")))
-    fields = fields if len(fields) > 1 else ()
+    fields = fields if len(fields) > 1 or sources.unit == "files" else ()
     sources.reference_selection = sources.reference_selection._replace(lone_fields=fields)
     with Resources(
         _state(settings) | {"apart": bool(fields)}, sources.identity, **limits

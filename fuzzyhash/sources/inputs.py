@@ -86,8 +86,16 @@ class Reading(TypedDict, total=False):
 class Sources:
     """The files under some paths, walked but not yet read."""
 
-    def __init__(self, paths: Paths, *, vectors: bool = False, **reading: Unpack[Reading]) -> None:
-        """With `vectors`, a field may hold them, and so may several .npy files together."""
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        vectors: bool = False,
+        mixed: bool = False,
+        **reading: Unpack[Reading],
+    ) -> None:
+        """With `vectors`, a field may hold them, and so may several .npy files together. With
+        `mixed`, the references may be records where the documents are files."""
         self.paths, self.against = several(paths), several(reading.get("against"))
         self.selection = Selection(tuple(several(reading.get("field"))), reading.get("id_field"))
         self.selection = self.selection._replace(vectors=vectors)
@@ -98,7 +106,7 @@ class Sources:
             raise OptionError("--id-field needs --field, to say what is compared")
         self.reference_selection = self.selection
         if fields := several(reading.get("against_field")):
-            if not self.against or self.unit != "records":
+            if not self.against or (self.unit != "records" and not mixed):
                 raise OptionError(
                     "--against-field needs a data set for --against, and --field or --lines"
                 )
@@ -153,9 +161,10 @@ class Sources:
     ) -> Inputs:
         """Files are bytes if `raw`. Up to `memory` bytes of them are kept, to be read only once."""
         notes, files = list(self._walk.skipped), self.reference_files + self.files
+        has_records = bool(self.reference_selection.fields)
 
         def corpus_of(files: list[File]) -> Corpus:
-            if self.unit == "files":
+            if self.unit == "files" and (files is self.files or not has_records):
                 return FileCorpus(files, raw=raw, memory=min(memory, KEPT_IN_MEMORY))
             if self.unit == "vectors":
                 return _vectors_in(files, numbered=files is self.files and len(files) == 1)
@@ -174,7 +183,8 @@ class Sources:
                 f"keeping by the field {value_field!r} needs records, chosen by --field"
             )
         if self.unit == "files":
-            notes += check_whole_files(self.paths, self.files, self.against, self.reference_files)
+            whole: Any = ([], []) if has_records else (self.against, self.reference_files)
+            notes += check_whole_files(self.paths, self.files, *whole)
             notes += self._idle_preferences(files)
         new = corpus_of(self.files)
         references = corpus_of(self.reference_files) if self.reference_files else None

@@ -92,6 +92,16 @@ def test_a_question_may_leak_without_its_answer(tmp_path, name):
     assert [(at["field"], at["start"]) for at in references] == [("a", 0), ("a", 0), ("q", 0)]
 
 
+def test_files_are_searched_for_the_records_of_a_test_set(cli, pages):
+    write_records(pages / "test.jsonl", [own(), SHARED], "question")
+    done = cli("passages", ".", "--against", "test.jsonl", "--against-field", "question", cwd=pages)
+    assert done.stdout.splitlines()[1:3] == [
+        f"  ref test.jsonl:2  characters 0-{len(SHARED)} of question",
+        "      ./a.txt:3",
+    ]
+    assert done.stderr == "3 files, 1 passage in 2 of them\n1 of 2 references leaked\n"
+
+
 def test_records_that_are_mostly_repeats_are_dropped(tmp_path):
     texts = [f"{SHARED} first", f"{own()} {SHARED}", f"mostly {SHARED}"]
     write_records(tmp_path / "in.jsonl", texts)

@@ -6,6 +6,7 @@ from fuzzyhash.features.shingler cimport Shingler, Unit
 
 cdef enum:
     STRETCH = 256  # hashes that are looked up together
+    PAUSE = 1 << 20  # shingles between two chances for Ctrl-C
     WHOLE_LIMIT = 1 << 23  # distinct shingles kept of content that is held whole
     CHUNKED_LIMIT = 1 << 21  # and of content that is read in chunks
 

@@ -6,6 +6,7 @@ below a ceiling, which halves as often as needed. Two samples are compared below
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.memoryview import PyMemoryView_FromObject
 from cython.cimports.fuzzyhash.bits import prefetch
 from cython.cimports.fuzzyhash.features.content import Content, view
@@ -16,6 +17,14 @@ from cython.cimports.libc.stdlib import free
 from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.features.shingle import UNITS, Chunked
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def _pause() -> cython.int:
+    with cython.gil:
+        return PyErr_CheckSignals()
 
 
 @cython.cfunc
@@ -66,6 +75,8 @@ def _fill(
         if not slot[0]:
             hashes[distinct] = slot[0] = shingle
             distinct += 1
+    if count > PAUSE:
+        _pause()
     return distinct
 
 
@@ -145,6 +156,8 @@ def _add(maker: SetMaker, hashes: cython.pointer[uint64_t], count: cython.Py_ssi
         maker.gathered = cython.cast(cython.pointer[uint64_t], resized(maker.gathered, 8 * room))
         maker.room = room
     maker.total += count
+    if maker.total // PAUSE != (maker.total - count) // PAUSE:
+        _pause()
     if maker.ceiling != UINT64_MAX:
         count = _keep_up_to(maker.ceiling, hashes, count)
     memcpy(maker.gathered + maker.count, hashes, 8 * count)

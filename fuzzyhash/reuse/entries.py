@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +15,11 @@ from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.notes import Code, Note
 from fuzzyhash.reuse import keys, stems
 from fuzzyhash.reuse.keys import SHORTEST_REFERENCE, ReferenceKeys
-from fuzzyhash.reuse.reading import read_again, steps, tokens_of
+from fuzzyhash.reuse.reading import read_again, read_records, steps, tokens_of
 from fuzzyhash.reuse.settings import Settings
 from fuzzyhash.reuse.shuffle import Rows, divided_by_key, documents_at, gathered, places_in
 from fuzzyhash.reuse.tokens import Tokens
+from fuzzyhash.sources.corpus import Batch
 from fuzzyhash.sources.inputs import Inputs
 
 MOST_TASKS = 256  # since every share of the next stage opens every result
@@ -53,9 +54,10 @@ def read_entries(job: Job, inputs: Inputs, settings: Settings) -> Entries:
     if references:  # little of the rest has their keys
         size = min(size, int(corpus.sizes[:references].sum()) + size // 8)
     shares = shares_for(size, settings)
+    reader = read_records if inputs.unit == "records" else Subset.read
 
     def read(stage: str, positions: range, *role: Any) -> list[str]:
-        arguments: Any = (_read_part, settings, shares, *role)
+        arguments: Any = (_read_part, reader, settings, shares, *role)
         name = f"keys-from-{positions.start}"
         return job.run_over(stage, name, corpus, positions, *arguments, most_tasks=MOST_TASKS)
 
@@ -89,6 +91,7 @@ def _notes(job: Job, results: list[str]) -> Iterator[Note]:
 
 def _read_part(
     documents: Subset,
+    read: Callable[[Subset, slice], Batch],
     settings: Settings,
     shares: int,
     are_references: bool,
@@ -97,7 +100,7 @@ def _read_part(
     found: dict[str, list[Rows]] = defaultdict(list)
     openings, notes, too_short, extracted = [_NONE], [], [], []
     for rows in steps(documents.sizes()):
-        batch, origin = documents.read(rows), documents.origin + rows.start
+        batch, origin = read(documents, rows), documents.origin + rows.start
         notes += [(origin + row, *note[1:]) for row, note in sorted(batch.notes.items())]
         extracted += [origin + row for row, _ in batch.enclosures]
         tokens = tokens_of(batch.contents)

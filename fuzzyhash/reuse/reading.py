@@ -11,6 +11,7 @@ from fuzzyhash.duplicates.execution.job import DOCUMENT_OVERHEAD
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.features.shingle import Chunked, Content
 from fuzzyhash.reuse.tokens import Tokens
+from fuzzyhash.sources.corpus import Batch
 
 STEP = 1 << 19  # bytes of documents, whose tokens then stay in the processor's cache
 
@@ -31,5 +32,11 @@ def tokens_of(contents: list[Any]) -> Tokens:
     return Tokens(contents if set(map(type, contents)) == {str} else list(map(whole, contents)))
 
 
+def read_records(documents: Subset, rows: slice) -> Batch:
+    """Without fingerprints, which are of no use here. Only an empty record can have a note."""
+    contents = documents.contents(rows)
+    return Batch(contents, b"", {}) if all(contents) else documents.read(rows)
+
+
 def read_again(documents: Subset, rows: slice) -> Tokens:
-    return tokens_of(documents.contents(list(range(rows.start, rows.stop))))
+    return tokens_of(documents.contents(rows))

@@ -102,6 +102,14 @@ def test_files_are_searched_for_the_records_of_a_test_set(cli, pages):
     assert done.stderr == "3 files, 1 passage in 2 of them\n1 of 2 references leaked\n"
 
 
+def test_a_malformed_record_is_named(tmp_path):
+    write_records(tmp_path / "in.jsonl", [SHARED, "", SHARED])
+    with (tmp_path / "in.jsonl").open("a") as file:
+        file.write("{broken\n")
+    with scan_files(tmp_path / "in.jsonl", field="text") as findings:
+        assert (len(findings), [note.id[-2:] for note in findings.skipped]) == (1, [":4"])
+
+
 def test_records_that_are_mostly_repeats_are_dropped(tmp_path):
     texts = [f"{SHARED} first", f"{own()} {SHARED}", f"mostly {SHARED}"]
     write_records(tmp_path / "in.jsonl", texts)

@@ -58,9 +58,9 @@ class Subset:
             enclosures=[(at - positions[0], each) for at, each in batch.enclosures],
         )
 
-    def contents(self, rows: list[int] | None = None) -> list[Any]:
-        if rows is None:
-            return self._corpus.contents(self._listed())
+    def contents(self, rows: list[int] | slice = slice(None)) -> list[Any]:
+        if isinstance(rows, slice):
+            return self._corpus.contents(self._listed(rows))
         if isinstance(self._positions, range):
             return self._corpus.contents([self._positions[row] for row in rows])
         return self._corpus.contents(np.take(self._positions, rows).tolist())

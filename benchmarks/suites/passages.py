@@ -197,7 +197,8 @@ def growth() -> None:
 def spilled() -> None:
     """5 GB, which takes some minutes to make."""
     within = _measure("within 1 GB", 50, "--memory", "1GB")
-    print(f"  the same result: {within.result == _measure('free', 50, '--memory', '20GB').result}")
+    free = _measure("in memory", 50, "--memory", "100GB")  # it needs far less, but plans for more
+    print(f"  the same result: {within.result == free.result}")
 
 
 CASES = [plagdet, docs, decontamination, growth, spilled]

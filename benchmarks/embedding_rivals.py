@@ -69,7 +69,7 @@ def symphony(bits: int, degree: int) -> Rival:
         return index
 
     def ladder(index: Any, effort: int) -> Setting:
-        ef = max(effort, K)
+        ef = K - 1 + effort  # it raises a smaller one to K
         return Setting(
             f"{name} {ef}", lambda queries: index.search(queries, K, ef, num_threads=1)[0]
         )
@@ -121,10 +121,10 @@ def usearch(number: str) -> Rival:
 
     def ladder(index: Any, effort: int) -> Setting:
         def search(queries: np.ndarray) -> Any:
-            index.expansion_search = effort
+            index.expansion_search = K - 1 + effort
             return index.search(queries, K, threads=1).keys
 
-        return Setting(f"usearch {number} {effort}", search, search)
+        return Setting(f"usearch {number} {K - 1 + effort}", search, search)
 
     return Rival(
         f"usearch {number}",

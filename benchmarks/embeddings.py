@@ -40,7 +40,7 @@ def minilm() -> np.ndarray:
 @_saved
 def e5() -> np.ndarray:
     """Fewer and shorter sentences, since this model is twice as deep."""
-    return _embedded(_as_onnx(E5), _sentences(E5, "query: ", 18)[:52_000])
+    return _embedded(_as_onnx(E5), _sentences(E5, "query: ", 16)[:37_000])
 
 
 @_saved

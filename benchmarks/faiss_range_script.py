@@ -8,7 +8,7 @@ import numpy as np
 rows, threshold, (cells, probes) = np.load(sys.argv[1]), float(sys.argv[2]), map(int, sys.argv[3:])
 faiss.normalize_L2(rows)
 index = faiss.index_factory(rows.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
-index.cp.max_points_per_centroid = 64  # a quarter of its default, which costs it no recall here
+index.cp.max_points_per_centroid = 64  # a quarter of its default, which trains sooner
 index.train(rows)
 index.add(rows)
 index.nprobe = probes

@@ -108,13 +108,13 @@ def _found(name: str, output: bytes) -> str:
         return output.decode().strip()
     report = json.loads(output)
     duplicates = sum(len(group["duplicates"]) for group in report["groups"])
-    return f"{duplicates:,} duplicates, recall {report['settings']['recall']:.4f}"
+    return f"{duplicates:,} duplicates, recall {report['recall']:.4f}"
 
 
 def dedupe() -> None:
     path = embeddings.minilm()
     runs = {US: _dedupe_command(path)}
-    for cells, probes in (256, 2), (512, 2):
+    for cells, probes in (512, 2), (1024, 2):
         script = sys.executable, "-m", "benchmarks.faiss_range_script"
         runs[f"faiss, {probes} of {cells} cells"] = process(*script, path, 0.95, cells, probes)
     race("MiniLM, whole commands", runs, rounds=3, remark=_found)

@@ -6,8 +6,10 @@ import cython
 from cython.cimports.fuzzyhash.bits import prefetch
 from cython.cimports.fuzzyhash.selection import quickselect
 from cython.cimports.fuzzyhash.vectors.scan import (
+    bits_of,
     dot,
     entry,
+    float_of,
     is_live,
     note_live,
     score_of,
@@ -19,6 +21,7 @@ from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, uint32_t
 # A unit vector at this length fits 16 bits, and the dot product of two of them fits 32.
 AXIS_LENGTH = 32000.0
 _AXIS_LENGTH = cython.declare(cython.float, AXIS_LENGTH)
+_TINY = cython.declare(cython.float, 1e-18)
 # The cosine assumed between the parts of two neighbours that the quantizer's axes leave out.
 _RESIDUAL_COSINE = cython.declare(cython.float, 0.6)
 
@@ -50,50 +53,60 @@ def _along_four_axes(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _weigh(
-    direction: cython.p_const_float,
-    steps: cython.p_const_float,
-    width: cython.Py_ssize_t,
-    weights: cython.pointer[int16_t],
-) -> cython.float:
-    """Set `weights`, and return what turns their product with a code into that of `direction`."""
-    largest: cython.float = 1e-33
+def project(
+    vectors: cython.p_const_float,
+    count: cython.Py_ssize_t,
+    size: cython.Py_ssize_t,
+    quantizer: cython.pointer[cython.const[Quantizer]],
+    centred: cython.pointer[int16_t],
+    projected: cython.p_float,
+) -> cython.void:
+    """Put up to QUERIES_AT_ONCE into the quantizer's space, with their squared lengths last.
+
+    Reading the axes costs more than the products, so they are 16 bits and are read once for all.
+    """
+    units = cython.declare(cython.float[QUERIES_AT_ONCE])
+    lengths = cython.declare(cython.float[QUERIES_AT_ONCE])
+    width: cython.Py_ssize_t = quantizer.codes.width
+    row: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    for i in range(width):
-        largest = max(largest, fabsf(direction[i] * steps[i]))
-    scale: cython.float = 32767 / largest
-    for i in range(width):
-        weights[i] = cython.cast(int16_t, direction[i] * steps[i] * scale)
-    return 1 / scale
+    for row in range(count):
+        vector: cython.p_const_float = vectors + row * size
+        lengths[row] = squared_distance(vector, quantizer.mean, size)
+        scale: cython.float = _AXIS_LENGTH / max(sqrtf(lengths[row]), _TINY)
+        for i in range(size):
+            centred[row * size + i] = cython.cast(int16_t, (vector[i] - quantizer.mean[i]) * scale)
+        units[row] = 1 / (scale * _AXIS_LENGTH)
+    for i in range(0, width, 4):
+        axes: cython.pointer[cython.const[int16_t]] = quantizer.axes + i * size
+        for row in range(count):
+            out: cython.p_float = projected + row * width + i
+            _along_four_axes(centred + row * size, axes, size, units[row], out)
+    for row in range(count):
+        projected[row * width + width - 1] = lengths[row]
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def project(
+def weigh(
     query: cython.pointer[Query], quantizer: cython.pointer[cython.const[Quantizer]]
 ) -> cython.void:
-    """Put the query into the quantizer's space. 16-bit products halve the bytes that are read."""
-    size: cython.Py_ssize_t = query.rows.dimension
+    """From what `project` gave, make the weights by which a query ranks codes."""
     width: cython.Py_ssize_t = quantizer.codes.width
     projected: cython.p_float = query.projected
-    i: cython.Py_ssize_t
-    query.length = squared_distance(query.vector, quantizer.mean, size)
-    scale: cython.float = _AXIS_LENGTH / max(sqrtf(query.length), cython.cast(cython.float, 1e-18))
-    for i in range(size):
-        query.centred[i] = cython.cast(int16_t, (query.vector[i] - quantizer.mean[i]) * scale)
-    for i in range(0, width, 4):
-        _along_four_axes(
-            query.centred,
-            quantizer.axes + i * size,
-            size,
-            1 / (scale * _AXIS_LENGTH),
-            projected + i,
-        )
+    query.length, projected[width - 1] = projected[width - 1], 0
     residual: cython.float = query.length - dot(projected, projected, width)
     projected[width - 1] = _RESIDUAL_COSINE * sqrtf(max(residual, 0))
 
-    query.unit = 2 * _weigh(projected, quantizer.steps, width, query.weights)
+    largest: int32_t = bits_of(1e-33)
+    i: cython.Py_ssize_t
+    for i in range(width):
+        largest = max(largest, bits_of(fabsf(projected[i] * quantizer.steps[i])))
+    scale: cython.float = 32767 / float_of(largest)
+    for i in range(width):
+        query.weights[i] = cython.cast(int16_t, projected[i] * quantizer.steps[i] * scale)
+    query.unit = 2 / scale
 
 
 @cython.cfunc

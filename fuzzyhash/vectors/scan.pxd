@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int16_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -6,6 +6,7 @@ cdef enum:
     LANES = 32  # partial sums of a float loop: a compiler may not reorder a single sum
     CODE_BLOCK = 64  # a code is a whole number of cache lines
     CODES_AT_ONCE = 64  # codes that are ranked at a time
+    QUERIES_AT_ONCE = 16  # that are projected at a time
     FEW_SLOTS = 16
     NOBODY = -1  # the number in an empty slot
 
@@ -63,7 +64,7 @@ cdef struct Query:
     bint is_trial  # and so must find its way as if no trial row were there
     int16_t *octets  # the vector again, valid if `is_octets`; or its bits, among rows of words
     bint is_octets
-    int16_t *centred
+    int16_t *centred  # room for `project`
     float *projected
     int16_t *weights  # a code's dot product with these, times `unit`, is twice the true one
     float unit, length
@@ -71,18 +72,31 @@ cdef struct Query:
     void *scratch  # the kind's own
 
 
-cdef inline int64_t entry(float score, uint32_t number) noexcept nogil:
-    """One word that sorts by score, which must not be negative, and then by number."""
-    cdef uint32_t bits
+cdef inline int32_t bits_of(float score) noexcept nogil:
+    """In the order of scores that are not negative. A compiler finds their greatest by vectors."""
+    cdef int32_t bits
     memcpy(&bits, &score, 4)
-    return <int64_t>bits << 32 | number
+    return bits
 
 
-cdef inline float score_of(int64_t packed) noexcept nogil:
-    cdef uint32_t bits = packed >> 32
+cdef inline float float_of(int32_t bits) noexcept nogil:
     cdef float score
     memcpy(&score, &bits, 4)
     return score
+
+
+cdef inline int64_t entry(float score, uint32_t number) noexcept nogil:
+    """One word that sorts by score, which must not be negative, and then by number."""
+    return <int64_t><uint32_t>bits_of(score) << 32 | number
+
+
+cdef inline float score_of(int64_t packed) noexcept nogil:
+    return float_of(packed >> 32)
+
+
+cdef inline void *line_start(void *address) noexcept nogil:
+    """Of the first cache line from `address` on."""
+    return <void *>((<size_t>address + 63) >> 6 << 6)
 
 
 cdef inline bint is_live(const Rows *rows, Py_ssize_t row) noexcept nogil:

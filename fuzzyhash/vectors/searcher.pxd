@@ -28,4 +28,4 @@ cdef class Searcher:
     cdef void scan_among(self, Query *query, const Effort *effort) noexcept nogil
     cdef void answer(self, Query *query, const Rows *added, const Effort *effort) noexcept nogil
     cdef object order_of(self, const float *vectors, Py_ssize_t count)
-    cdef void *equip(self, Query *query, Py_ssize_t k, Py_ssize_t rerank, bint marks) except *
+    cdef void *equip(self, Query *query, Py_ssize_t k, Py_ssize_t rerank, bint marks, Py_ssize_t together) except *

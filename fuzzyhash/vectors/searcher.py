@@ -12,11 +12,12 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.memory import resized
-from cython.cimports.fuzzyhash.vectors.codes import project, rank_codes, rank_unseen, trim
+from cython.cimports.fuzzyhash.vectors.codes import project, rank_codes, rank_unseen, trim, weigh
 from cython.cimports.fuzzyhash.vectors.scan import (
     CODE_BLOCK,
     CODES_AT_ONCE,
     NOBODY,
+    QUERIES_AT_ONCE,
     Best,
     Effort,
     Pool,
@@ -24,6 +25,7 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     Rows,
     address_of,
     clear,
+    line_start,
     measure_rows,
     measure_shortlist,
     note_bits,
@@ -229,7 +231,7 @@ class Searcher:
         elif self.rows.words:
             note_bits(query)
         if quantized:
-            project(query, cython.address(self.quantizer))
+            weigh(query, cython.address(self.quantizer))
         probes: cython.double = effort.probes
         before: cython.Py_ssize_t = query.scanned
         query.stretch = 1
@@ -282,6 +284,7 @@ class Searcher:
         k: cython.Py_ssize_t,
         rerank: cython.Py_ssize_t,
         marks: cython.bint,
+        together: cython.Py_ssize_t,
     ) -> cython.p_void:
         """Give `query` its working memory, as one block for the caller to free."""
         width: cython.Py_ssize_t = self.quantizer.codes.width
@@ -289,17 +292,16 @@ class Searcher:
         scratch: cython.Py_ssize_t = self.scratch_size(self.most_probes) // 8 + 1
         pool: cython.Py_ssize_t = 2 * rerank + CODES_AT_ONCE
         seen: cython.Py_ssize_t = self.rows.count // 8 + 1 if marks else 0
-        block = cython.cast(
-            cython.pointer[int64_t],
-            resized(cython.NULL, 8 * (k + pool + scratch) + 6 * width + 4 * dimension + seen),
-        )
+        size: cython.Py_ssize_t = 8 * (k + pool + scratch) + seen + 64
+        size += together * (4 * width + 2 * dimension) + 2 * (width + dimension)
+        block = cython.cast(cython.pointer[int64_t], resized(cython.NULL, size))
         query.best = Best(block, k, 0)
         query.shortlist = Pool(block + k, rerank, 0, 0)
         query.scratch = block + k + pool
-        query.projected = cython.cast(cython.p_float, block + k + pool + scratch)
-        query.weights = cython.cast(cython.pointer[int16_t], query.projected + width)
+        query.projected = cython.cast(cython.p_float, line_start(block + k + pool + scratch))
+        query.weights = cython.cast(cython.pointer[int16_t], query.projected + together * width)
         query.centred = query.weights + width
-        query.octets = query.centred + dimension
+        query.octets = query.centred + together * dimension
         query.seen = cython.cast(cython.pointer[uint8_t], query.octets + dimension)
         if not marks:
             query.seen = cython.NULL
@@ -335,7 +337,7 @@ class Searcher:
         distance = cython.cast(cython.p_float, address_of(distances))
         id = cython.cast(cython.pointer[int64_t], address_of(ids))
         turns: cython.pointer[cython.const[int64_t]] = cython.NULL
-        if self.has_locality and count > 256:
+        if self.has_locality and count > 256 and not self.quantizer.codes.width:
             order = self.order_of(vectors, count)
             turns = cython.cast(cython.pointer[cython.const[int64_t]], address_of(order))
 
@@ -343,6 +345,7 @@ class Searcher:
             _kept_alive = self.changes  # even if another thread changes the index meanwhile
             added: Rows = self.added
         query = cython.declare(Query)
+        width: cython.Py_ssize_t = self.quantizer.codes.width
         effort: Effort = Effort(limit, probes, cython.NULL, 0, False)
         marks: cython.p_const_uchar = added.removed
         if among is not None:
@@ -354,8 +357,10 @@ class Searcher:
             cython.address(query),
             k,
             max(k, min(rerank, self.rows.count)),
-            self.meets_again or (among is not None and self.quantizer.codes.width > 0),
+            self.meets_again or (among is not None and width > 0),
+            min(count, QUERIES_AT_ONCE),
         )
+        projected: cython.p_float = query.projected
         query.rows.removed, query.is_trial = marks, is_trial
         turn: cython.Py_ssize_t
         j: cython.Py_ssize_t
@@ -363,6 +368,16 @@ class Searcher:
             for turn in range(count):
                 i: cython.Py_ssize_t = turns[turn] if turns else turn
                 query.vector = vectors + i * dimension
+                if width and turn % QUERIES_AT_ONCE == 0:
+                    project(
+                        query.vector,
+                        min(count - turn, QUERIES_AT_ONCE),
+                        dimension,
+                        cython.address(self.quantizer),
+                        query.centred,
+                        projected,
+                    )
+                query.projected = projected + turn % QUERIES_AT_ONCE * width
                 self.answer(cython.address(query), cython.address(added), cython.address(effort))
                 for j in range(k):
                     slot: int64_t = query.best.slots[k - 1 - j]

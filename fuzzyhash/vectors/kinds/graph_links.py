@@ -72,9 +72,9 @@ def prune(
             start: int64_t = offsets[node]
             count: cython.Py_ssize_t = min(offsets[node + 1] - start, _MOST)
             for i in range(count):
+                coming: uint32_t = candidates[min(start + i + 6, len(candidates) - 1)]
                 for j in range(0, width, 64):
-                    prefetch(cython.address(codes[candidates[start + i], j]))
-            for i in range(count):
+                    prefetch(cython.address(codes[coming, j]))
                 other: uint32_t = candidates[start + i]
                 apart: int64_t = _distance(
                     cython.address(codes[node, 0]), cython.address(codes[other, 0]), width

@@ -3,7 +3,8 @@
 The beam holds the nearest nodes so far, worst first. The walk follows the links of the nearest that
 it has not yet left, and ends when it has left all of the best `probes`. Nodes lie anywhere in
 memory, so three steps are under way at once: while one step's nodes are ranked, the next one's are
-fetched, and the links of the one after that.
+fetched, and the links of the one after that. A processor may drop prefetches that come in a burst,
+so ranking a node asks for the one that is `_AHEAD` places further on.
 """
 
 # build: also x86-64-v3, avx512
@@ -24,14 +25,19 @@ from cython.cimports.fuzzyhash.vectors.scan import (
     CODES_AT_ONCE,
     Pool,
     Query,
+    bits_of,
     entry,
+    float_of,
     is_live,
+    line_start,
     score_of,
 )
 from cython.cimports.fuzzyhash.vectors.searcher import Searcher
 from cython.cimports.libc.math import INFINITY, fabsf
 from cython.cimports.libc.stdint import int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memmove, memset
+
+_AHEAD = cython.declare(cython.Py_ssize_t, 20)
 
 Walk = cython.struct(
     weights=cython.pointer[int8_t],  # the query: for a node's low nibbles, then for its high ones
@@ -85,8 +91,8 @@ class GraphSearcher(Searcher):
     @cython.exceptval(check=False)
     def visit(self, query: cython.pointer[Query]) -> cython.void:
         walk: Walk = self.begin(query)
-        waiting = cython.declare(uint32_t[CODES_AT_ONCE])
-        fresh = cython.declare(uint32_t[CODES_AT_ONCE])
+        waiting = cython.declare(uint32_t[128])  # this step's nodes, and then the next one's
+        memset(waiting, 0, cython.sizeof(waiting))
         i: cython.Py_ssize_t
         for i in range(len(self.trials) if query.is_trial else 0):
             query.seen[self.trials[i] >> 3] |= 1 << (self.trials[i] & 7)
@@ -100,10 +106,13 @@ class GraphSearcher(Searcher):
             following: int64_t = self.leave_nearest(cython.address(walk), probes)
             found: cython.Py_ssize_t = 0
             if node >= 0:
-                found = self.unseen(query, self.links + node * self.degree, self.degree, fresh)
+                links: cython.pointer[cython.const[uint32_t]] = self.links + node * self.degree
+                found = _unseen(query.seen, links, self.degree, waiting + count)
+            for i in range(count, min(count + found, _AHEAD)):
+                _fetch(self.nodes + waiting[i] * self.node_size, self.node_size)
             self.rank(cython.address(walk), self.nodes, waiting, count, wanted)
             query.scanned += count
-            memcpy(waiting, fresh, 4 * CODES_AT_ONCE)
+            memmove(waiting, waiting + count, 4 * CODES_AT_ONCE)
             count, node = found, following
             if node < 0:
                 node = self.leave_nearest(cython.address(walk), probes)
@@ -114,16 +123,15 @@ class GraphSearcher(Searcher):
     @cython.exceptval(check=False)
     def begin(self, query: cython.pointer[Query]) -> Walk:
         walk = cython.declare(Walk)
-        aligned: cython.size_t = (cython.cast(cython.size_t, query.scratch) + 63) >> 6 << 6
-        weights = walk.weights = cython.cast(cython.pointer[int8_t], aligned)
+        weights = walk.weights = cython.cast(cython.pointer[int8_t], line_start(query.scratch))
         walk.beam = cython.cast(cython.pointer[int64_t], weights + 2 * self.node_size)
         used: cython.Py_ssize_t = self.node_size - 8
         projected: cython.p_const_float = query.projected
-        largest: int32_t = 0  # as bits, which keep the floats' order and which vectors compare
+        largest: int32_t = bits_of(1e-30)
         i: cython.Py_ssize_t
         for i in range(2 * used):
-            largest = max(largest, entry(fabsf(projected[i]), 0) >> 32)
-        scale: cython.float = 127 / max(score_of(cython.cast(int64_t, largest) << 32), 1e-30)
+            largest = max(largest, bits_of(fabsf(projected[i])))
+        scale: cython.float = 127 / float_of(largest)
         summed: int32_t = 0
         half: cython.Py_ssize_t
         for half in range(2):
@@ -149,52 +157,22 @@ class GraphSearcher(Searcher):
         nodes: cython.pointer[uint32_t],
     ) -> cython.Py_ssize_t:
         """Start at the middles of the eight nearest cells."""
-        cells = cython.declare(uint32_t[CODES_AT_ONCE])
+        cells = cython.declare(uint32_t[128])
         _empty_beam(walk, 8)
         start: cython.Py_ssize_t = 0
         i: cython.Py_ssize_t
         while start < self.buckets:
             count: cython.Py_ssize_t = min(self.buckets - start, start + 8, CODES_AT_ONCE)
-            for i in range(count):
-                cells[i] = start + i
+            for i in range(count + _AHEAD):
+                cells[i] = min(start + i, self.buckets - 1)
             self.rank(walk, self.centroids, cells, count, 8)
             start += count
         count = 0
         for i in range(8):  # one by one, since cells may share a middle
             cell: uint32_t = cython.cast(uint32_t, walk.beam[i])
-            count += self.unseen(query, self.entries + cell, 1, nodes + count)
+            count += _unseen(query.seen, self.entries + cell, 1, nodes + count)
+            _fetch(self.nodes + self.entries[cell] * self.node_size, self.node_size)
         return count
-
-    @cython.cfunc
-    @cython.inline
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def unseen(
-        self,
-        query: cython.pointer[Query],
-        nodes: cython.pointer[cython.const[uint32_t]],
-        count: cython.Py_ssize_t,
-        fresh: cython.pointer[uint32_t],
-    ) -> cython.Py_ssize_t:
-        """Pick out the nodes that are met for the first time, and ask for them from memory."""
-        seen: cython.pointer[uint8_t] = query.seen
-        table: cython.p_const_uchar = self.nodes
-        size: cython.Py_ssize_t = self.node_size
-        marks: uint64_t = 0
-        found: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        for i in range(count - 1, -1, -1):
-            marks = 2 * marks + (~seen[nodes[i] >> 3] >> (nodes[i] & 7) & 1)
-        while marks:
-            node: uint32_t = nodes[lowest_bit(marks)]
-            prefetch(table + node * size)
-            prefetch(table + node * size + size - 1)
-            for i in range(64, size - 64, 64):
-                prefetch(table + node * size + i)
-            seen[node >> 3] |= 1 << (node & 7)
-            fresh[found] = node
-            found, marks = found + 1, marks & (marks - 1)
-        return found
 
     @cython.cfunc
     @cython.nogil
@@ -257,6 +235,40 @@ class GraphSearcher(Searcher):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _unseen(
+    seen: cython.pointer[uint8_t],
+    nodes: cython.pointer[cython.const[uint32_t]],
+    count: cython.Py_ssize_t,
+    fresh: cython.pointer[uint32_t],
+) -> cython.Py_ssize_t:
+    """Pick out the nodes that are met for the first time."""
+    marks: uint64_t = 0
+    found: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(count - 1, -1, -1):
+        marks = 2 * marks + (~seen[nodes[i] >> 3] >> (nodes[i] & 7) & 1)
+    while marks:
+        node: uint32_t = nodes[lowest_bit(marks)]
+        seen[node >> 3] |= 1 << (node & 7)
+        fresh[found] = node
+        found, marks = found + 1, marks & (marks - 1)
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _fetch(node: cython.p_const_uchar, size: cython.Py_ssize_t) -> cython.void:
+    line: cython.Py_ssize_t
+    for line in range(0, size, 64):
+        prefetch(node + line)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _left() -> int64_t:
     """The mark of a node that the walk has left: the last bit of its entry's score."""
     return cython.cast(int64_t, 1) << 32
@@ -295,6 +307,7 @@ def _estimate(
     i: cython.Py_ssize_t
     j: cython.Py_ssize_t
     for i in range(count):
+        _fetch(table + rows[i + _AHEAD] * size, size)
         node: cython.p_const_uchar = table + rows[i] * size
         summed: Lanes = spread(0)
         for j in range(size // (4 * LANE_COUNT)):

@@ -51,6 +51,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "freethreading_compatible": True,  # docs/architecture.md says what this asks of a kernel
 }
 
 

@@ -13,10 +13,13 @@ class Chooser:
 
     @cython.cfunc
     def choose(self, data: object, shingle: object, size: object, seed: object) -> Scheme:
-        last: tuple = self.last
+        with cython.critical_section(self):
+            last: tuple = self.last
         if not (
             type(data) is last[0] and shingle is last[1] and size is last[2] and seed is last[3]
         ):
             scheme = self.look_up(type(data), shingle=shingle, size=size, seed=seed)
-            self.last = last = (type(data), shingle, size, seed, scheme)
+            last = type(data), shingle, size, seed, scheme
+            with cython.critical_section(self):
+                self.last = last
         return last[4]

@@ -1,5 +1,6 @@
 """Digests of data that arrives in pieces."""
 
+from _thread import allocate_lock  # `threading` is slow to import
 from typing import Any
 
 from fuzzyhash.digests.digest import Digest, Scheme
@@ -13,7 +14,7 @@ class Hasher:
 
     def __init__(self, method: str, options: dict[str, Any]) -> None:
         self._method, self._options = method, options
-        self._started = False
+        self._started, self._lock = False, allocate_lock()
         self._start(bytes)
 
     def _start(self, input_type: type) -> None:
@@ -23,16 +24,18 @@ class Hasher:
 
     def update(self, chunk: object) -> None:
         """Add the next piece. Without `shingle=`, the first one's type picks the pipeline."""
-        if not self._started:
-            self._start(type(chunk))
-        if self._scheme.reads_text:
-            chunk = self._text.push(chunk)
-        self._scheme.update(self._state, chunk)
-        self._started = True
+        with self._lock:
+            if not self._started:
+                self._start(type(chunk))
+            if self._scheme.reads_text:
+                chunk = self._text.push(chunk)
+            self._scheme.update(self._state, chunk)
+            self._started = True
 
     def digest(self) -> Digest:
         """The digest of all that came so far; more may follow."""
-        return self._scheme.digest_so_far(self._state, self._text.rest())
+        with self._lock:
+            return self._scheme.digest_so_far(self._state, self._text.rest())
 
 
 def hasher(method: str = "minhash", **options: Any) -> Hasher:

@@ -57,12 +57,14 @@ def _pack(output: bytes, order: uint64_t, needs_context: cython.bint) -> uint64_
 @cython.cfunc
 def _learn(code: uint32_t) -> cython.bint:
     """Say whether the character was new."""
-    if _table(FOR_LETTERS)[code]:  # the last to be filled
-        return False
+    with cython.critical_section(characters):
+        if _table(FOR_LETTERS)[code]:  # the last to be filled
+            return False
     outputs, order, needs_context = characters.describe(chr(code))
     form: cython.Py_ssize_t
-    for form, output in enumerate(outputs):
-        _table(form)[code] = _pack(output, order if output else DROPPED, needs_context)
+    with cython.critical_section(characters):
+        for form, output in enumerate(outputs):
+            _table(form)[code] = _pack(output, order if output else DROPPED, needs_context)
     return True
 
 

@@ -90,6 +90,12 @@ def hash_tokens(tokens: object) -> bytes:
     """Return eight bytes for each token, in order."""
     if type(tokens) is not list and type(tokens) is not tuple:
         tokens = list(tokens)
+    with cython.critical_section(tokens):  # no other thread may free what is borrowed
+        return _hash_listed(tokens)
+
+
+@cython.cfunc
+def _hash_listed(tokens: object) -> bytes:
     count: cython.Py_ssize_t = len(tokens)
     packed: bytes = PyBytes_FromStringAndSize(cython.NULL, 8 * count)
     hashes = cython.cast(cython.pointer[uint64_t], PyBytes_AS_STRING(packed))

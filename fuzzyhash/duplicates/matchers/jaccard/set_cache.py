@@ -94,8 +94,9 @@ class SetCache:
                     maker.make(cython.address(order.content), order.unit, order.width, order.made)
         finally:
             free(orders)
-        for i in range(len(documents)):
-            self.held += OVERHEAD + 8 * made[i].narrowest.count
+        with cython.critical_section(self):
+            for i in range(len(documents)):
+                self.held += OVERHEAD + 8 * made[i].narrowest.count
         return 0
 
     @cython.cfunc
@@ -119,8 +120,9 @@ class SetCache:
         made: cython.pointer[Sets] = cython.NULL
         try:
             self.make(maker, [sets.document], level, cython.address(made))
-            if not sets.wider:  # unless another thread was quicker
-                sets.wider, made = made, cython.NULL
+            with cython.critical_section(self):
+                if not sets.wider:  # unless another thread was quicker
+                    sets.wider, made = made, cython.NULL
         finally:
             self.discard(cython.address(made))
             maker.tabled = cython.NULL
@@ -146,7 +148,8 @@ class SetCache:
     def discard(self, sets: Places) -> cython.void:
         if sets[0]:
             self.discard(cython.address(sets[0].wider))
-            self.held -= OVERHEAD + 8 * sets[0].narrowest.count
+            with cython.critical_section(self):
+                self.held -= OVERHEAD + 8 * sets[0].narrowest.count
             free(sets[0].narrowest.hashes)
             free(sets[0])
             sets[0] = cython.NULL

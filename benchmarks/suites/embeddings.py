@@ -48,7 +48,7 @@ def _rivals(*faiss_recipes: str) -> list[Rival]:
 
 
 def _rivals_for_text() -> list[Rival]:
-    return [*_rivals("IVF1024,PQ192x4fs,RFlat", "HNSW16_SQ8"), peers.usearch("i8")]
+    return [*_rivals("IVF1024,PQ192x4fs,RFlat", "HNSW16_SQ8"), peers.usearch("f16")]
 
 
 def _compare(task: Task, rivals: Sequence[Rival]) -> None:

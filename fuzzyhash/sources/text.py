@@ -45,7 +45,8 @@ def _unpadded(data: bytes) -> bytes:
 
 def _looks_like_text(data: bytes) -> bool:
     sample = _unpadded(data)[:SAMPLE]
-    if sample.count(0, 0, 64) >= 8 or _WHITE in sample:  # a bitmap, whose pixels may pass for text
+    # A bitmap, whose pixels may pass for text. One byte is far quicker to look for than a run.
+    if sample.count(0, 0, 64) >= 8 or (255 in sample and _WHITE in sample):
         return False
     # A stray control byte turns up in real text; in random bytes one in eleven is one.
     return 100 * count_controls(sample) <= len(sample)

@@ -100,7 +100,9 @@ class CosineMatcher(Matcher):
             homes = nearest_cells(search.codes, *self.cells[:2], budget.threads)
         else:
             homes = np.zeros((len(documents), 1), np.uint32)
-        matches = partial(search.matches, members_of(homes), int(part.protected.sum()))
+        matches = partial(
+            search.matches, members_of(homes), int(part.protected.sum()), budget.memory
+        )
         del homes
         return CosineGrouping(part.protected, goal, matches).run(budget.advance)
 

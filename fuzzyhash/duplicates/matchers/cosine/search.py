@@ -27,6 +27,7 @@ Found = tuple[int, Rows, Rows, NDArray[np.float64]]  # see `Search.matches`
 # Six decimals are what float32 can vouch for, and let a scaled copy meet a threshold of 1.
 DECIMALS = 6
 MOST_CANDIDATES = 1 << 20
+_CANDIDATE_MEMORY, _CANDIDATES_PER_ROW = 32, 16
 _TILE = 1024  # rows and others in one product
 _TASK = 1 << 24  # pairs of codes
 _READ_AT_ONCE = 1 << 19  # numbers
@@ -110,7 +111,12 @@ class Search:
         return (ends(pairs[start : start + step]) for start in range(0, len(pairs), step))
 
     def matches(
-        self, cells: SortedStore, first: int, claimed: NDArray[Any], labels: Callable[[], Rows]
+        self,
+        cells: SortedStore,
+        first: int,
+        memory: int,
+        claimed: NDArray[Any],
+        labels: Callable[[], Rows],
     ) -> Iterator[Found]:
         """Each row's matches among the later rows from `first` on, by ascending row.
 
@@ -119,12 +125,14 @@ class Search:
         near-copies cost about n checks. Rows with equal `labels` need no check.
         """
         total = len(self.codes)
+        # Each batch goes through nearly all codes, so their number must not grow with the rows.
+        most = max(min(_CANDIDATES_PER_ROW * total, memory // _CANDIDATE_MEMORY), MOST_CANDIDATES)
         start, size = 0, total
         while start < total:
             seeking = np.zeros(total, bool)
             seeking[start : start + size] = claimed[start : start + size] == 0
             tiles = _tiles_in(cells, seeking, first)
-            pairs = self.candidates(tiles, labels(), True, MOST_CANDIDATES if size > 1 else np.inf)
+            pairs = self.candidates(tiles, labels(), True, most if size > 1 else np.inf)
             if pairs is None:
                 size = max(size // 8, 1)
                 continue
@@ -132,7 +140,7 @@ class Search:
                 if (wanted := claimed[rows] == 0).any():
                     yield int(rows[-1]), *self.checked(rows[wanted], others[wanted])
             start += size
-            size = size * min(MOST_CANDIDATES // (4 * len(pairs) + 1), 8) or max(size // 2, 1)
+            size = size * min(most // (2 * len(pairs) + 1), 8) or max(size // 2, 1)
             yield start, *ends(pairs[:0]), np.empty(0)
 
 

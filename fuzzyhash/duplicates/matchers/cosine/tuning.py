@@ -38,12 +38,15 @@ def choose_coder(sample: Floats, count: int, threshold: float) -> tuple[Coder, f
     axes, variances = principal_axes(centred, WIDTHS[-1])
     if not len(axes):  # the sample is one point
         axes, variances = np.eye(1, sample.shape[1], dtype=np.float32), np.ones(1)
-    rows, compared = numbers(min(len(sample), 2048)), min(count / 2, 32 * count**0.5)
+    # No code rules out a match, and a crowd of near-copies is checked against one of them alone.
+    some = sample[:2048]
+    some = some[~np.tril(some @ some.T >= threshold, -1).any(axis=1)]
+    rows, compared = numbers(len(some)), min(count / 2, 32 * count**0.5)
     costs, coders = [], []
     for width in WIDTHS:
         coder = Coder.along(axes[:width], sample, width, radius_at(threshold) / 100)
         limit = code_limit(threshold, coder.step, width)
-        passing = len(close_pairs(coder.encode(sample[rows]), rows, rows, rows, limit, True))
+        passing = len(close_pairs(coder.encode(some), rows, rows, rows, limit, True))
         checking = passing / len(rows) ** 2 * count * _CHECK_COST
         costs.append(checking + (compared + 4 * sample.shape[1]) * width / 64)
         coders.append((coder, float(variances[:width].sum() / variances.sum())))

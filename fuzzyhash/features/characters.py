@@ -82,10 +82,6 @@ def describe(character: str) -> tuple[list[bytes], int, bool]:
 
     The output is UTF-8, with a zero byte for whatever separates tokens.
     """
-    if "\u4e00" <= character <= "\u9fff":  # a text has thousands of these, and the rules are slow
-        plain = character.encode()
-        alone = GAP + plain + GAP
-        return [plain, alone, plain, EDGE + plain + EDGE, alone, plain], 0, False
     if not is_assigned(character):
         plain = character.encode()
         in_text = EDGE + plain + EDGE if ord(character) in _EMOJI else GAP

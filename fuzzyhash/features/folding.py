@@ -25,6 +25,8 @@ _tables = cython.declare(uint64_t[0x660000])
 # The class of a dropped character: a mark that follows it seems out of order, and gets its context.
 DROPPED = cython.declare(uint8_t, 255)
 NEEDS_CONTEXT = cython.declare(uint64_t, 0x8000000000000000)
+FIRST_HAN = cython.declare(uint32_t, 0x4E00)  # of the block of unified ideographs
+LAST_HAN = cython.declare(uint32_t, 0x9FFF)
 
 # Pairs of characters that stay apart, by their hash. A pair whose slot is taken goes the slow way.
 _apart = cython.declare(uint64_t[0x10000])
@@ -64,8 +66,24 @@ def _learn(code: uint32_t) -> cython.bint:
     form: cython.Py_ssize_t
     with cython.critical_section(characters):
         for form, output in enumerate(outputs):
-            _table(form)[code] = _pack(output, order if output else DROPPED, needs_context)
+            entry: uint64_t = _pack(output, order if output else DROPPED, needs_context)
+            if FIRST_HAN <= code <= LAST_HAN:
+                _fill_han(_table(form), entry, output.index(chr(code).encode()))
+            _table(form)[code] = entry
     return True
+
+
+@cython.cfunc
+def _fill_han(table: cython.pointer[uint64_t], model: uint64_t, place: cython.int) -> cython.void:
+    """These all fold alike, and a text has thousands, each of which would wait for the GIL.
+
+    `model` is the entry of one, whose three bytes of UTF-8 start at `place`.
+    """
+    around: uint64_t = model & ~(cython.cast(uint64_t, 0xFFFFFF) << 8 * place)
+    code: uint64_t
+    for code in range(FIRST_HAN, LAST_HAN + 1):
+        spelt: uint64_t = 0x8080E0 | code >> 12 | (code >> 6 & 63) << 8 | (code & 63) << 16
+        table[code] = around | spelt << 8 * place
 
 
 @cython.cfunc

@@ -283,14 +283,6 @@ class SetMaker:
         finally:
             free(made.hashes)
 
-    def sample(self, content: object, shingle: object, limit: cython.Py_ssize_t) -> tuple:
-        """At most `limit` packed hashes, and the ceiling up to which they are all of the set."""
-        self.most = limit
-        try:
-            return self.packed(content, shingle), self.ceiling
-        finally:
-            self.most = 0
-
     def count_distinct(self, content: object, shingle: object) -> int:
         made = cython.declare(ShingleSet)
         self.make_any(content, shingle, cython.address(made))

@@ -1,6 +1,7 @@
 """The documents of one task."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,13 @@ class Subset:
         return self._corpus.contents(np.take(self._positions, rows).tolist())
 
     def one_by_one(self) -> Iterator[Any]:
+        return chain.from_iterable(self.in_batches())
+
+    def in_batches(self) -> Iterator[list[Any]]:
         """The contents, of which only a few megabytes are held at a time."""
         ends = np.cumsum(self.sizes()) // _READ_AT_ONCE
         for rows in np.split(np.arange(len(self)), np.flatnonzero(np.diff(ends)) + 1):
-            yield from self.contents(rows.tolist())
+            yield self.contents(rows.tolist())
 
 
 def _opening(text: str) -> str:

@@ -14,9 +14,9 @@ from fuzzyhash.duplicates.execution.checkpoints import Arrays
 from fuzzyhash.duplicates.execution.job import Job
 from fuzzyhash.duplicates.execution.subset import Subset
 from fuzzyhash.duplicates.matchers.jaccard.holders import HolderCounts, overlaps
+from fuzzyhash.duplicates.matchers.jaccard.set_cache import SetCache
 from fuzzyhash.duplicates.matchers.shingling import Shingling
 from fuzzyhash.edges import Edges, ranges
-from fuzzyhash.features.sets import SetMaker
 from fuzzyhash.sources.corpus import Corpus
 
 HOLDERS = 5
@@ -79,18 +79,15 @@ class Boilerplate:
 
 
 def _sample(documents: Subset, shingling: Shingling, limit: int) -> Arrays:
-    maker = SetMaker()
-    samples = [maker.sample(each, shingling.of(each), limit) for each in documents.contents()]
-    ascending = [np.sort(np.frombuffer(hashes, np.uint64)) for hashes, _ in samples]
-    return {
-        "hashes": np.concatenate(ascending),
-        "sizes": np.array(list(map(len, ascending)), np.int64),
-        "ceilings": np.array([ceiling for _, ceiling in samples], np.uint64),
-    }
+    sets = SetCache(documents.contents, len(documents), shingling.of, b"", 0)
+    hashes, sizes, ceilings = sets.samples(limit)
+    own = hashes[np.arange(limit) < sizes[:, None]]
+    return {"hashes": own, "sizes": sizes, "ceilings": ceilings}
 
 
 def _count_holders(documents: Subset, shingling: Shingling, shingles: NDArray[Any]) -> Arrays:
     holders = HolderCounts(SortedStore(shingles, np.zeros(len(shingles) + 1), ()))
-    for content in documents.one_by_one():
-        holders.add(content, shingling.of(content))
+    for contents in documents.in_batches():
+        for shingle, rows in shingling.divide(contents).items():
+            holders.add([contents[row] for row in rows], shingle)
     return {"counts": holders.counts}

@@ -4,10 +4,17 @@ import cython
 import numpy as np
 from cython.cimports.fuzzyhash.buckets.sorted import SortedStore
 from cython.cimports.fuzzyhash.features.content import Content, view
-from cython.cimports.fuzzyhash.features.shingler import Shingler, feed_shingles, start_shingles
+from cython.cimports.fuzzyhash.features.shingler import (
+    Shingler,
+    Unit,
+    feed_shingles,
+    start_shingles,
+)
+from cython.cimports.fuzzyhash.memory import resized
 from cython.cimports.libc.stdint import int64_t, uint8_t, uint32_t, uint64_t
+from cython.cimports.libc.stdlib import free
 
-from fuzzyhash.features.shingle import UNITS
+from fuzzyhash.features.shingle import UNITS, Chunked
 
 
 @cython.final
@@ -24,6 +31,9 @@ class HolderCounts:
     bits: uint8_t[::1]
     mask: uint64_t
     shingler: Shingler
+    unit: Unit
+    width: cython.int
+    is_started: cython.bint  # whether the next piece goes on with a document
 
     def __init__(self, store: SortedStore) -> None:
         size = len(store.keys)
@@ -35,16 +45,39 @@ class HolderCounts:
         for i in range(len(self.tally)):
             self.bits[(store.key_view[i] & self.mask) >> 3] |= 1 << (store.key_view[i] & 7)
 
-    def add(self, content: object, shingle: object) -> None:
+    def add(self, contents: list, shingle: object) -> None:
+        """Those that are held whole cost one hand-over of the GIL in all."""
+        self.unit, self.width = UNITS.index(shingle.unit), shingle.width
+        self.feed([shingle.conform(each) for each in contents if type(each) is not Chunked], True)
+        for content in contents:
+            for piece, last in shingle.pieces(content) if type(content) is Chunked else ():
+                self.feed([piece], last)
+
+    @cython.cfunc
+    @cython.exceptval(-1, check=False)
+    def feed(self, pieces: list, last: cython.bint) -> cython.int:
+        """`last` says that each piece ends a document."""
+        count: cython.Py_ssize_t = len(pieces)
+        views = cython.cast(
+            cython.pointer[Content], resized(cython.NULL, count * cython.sizeof(Content))
+        )
         shingler = cython.address(self.shingler)
-        start_shingles(shingler, UNITS.index(shingle.unit), shingle.width, 0)
-        self.document += 1
-        last: cython.bint
-        for piece, last in shingle.pieces(content):
-            viewed: Content = view(piece)
+        i: cython.Py_ssize_t
+        try:
+            for i in range(count):
+                views[i] = view(pieces[i])
             with cython.nogil:
-                state = cython.cast(cython.p_void, self)
-                feed_shingles(shingler, cython.address(viewed), last, _sink, state)
+                for i in range(count):
+                    if not self.is_started:
+                        start_shingles(shingler, self.unit, self.width, 0)
+                        self.document += 1
+                    feed_shingles(
+                        shingler, views + i, last, _sink, cython.cast(cython.p_void, self)
+                    )
+                    self.is_started = not last
+        finally:
+            free(views)
+        return 0
 
     @cython.cfunc
     @cython.nogil

@@ -13,12 +13,14 @@ is using.
 
 # ruff: noqa: F821 - the .pxd declares the names that look undefined
 import cython
+import numpy as np
 from cython.cimports.fuzzyhash.features.content import Content, view
 from cython.cimports.fuzzyhash.features.sets import SetMaker, ShingleSet
 from cython.cimports.fuzzyhash.features.shingler import BYTES, LETTERS, Unit
 from cython.cimports.fuzzyhash.memory import resized
+from cython.cimports.libc.stdint import UINT64_MAX, uint64_t
 from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memcpy, memset
 
 from fuzzyhash.features.shingle import UNITS, Chunked
 
@@ -113,6 +115,24 @@ class SetCache:
             for i in range(len(missing)):
                 self.sets[cython.cast(cython.Py_ssize_t, missing[i])] = made[i]
             free(made)
+
+    def samples(self, limit: cython.Py_ssize_t) -> tuple:
+        """For each document: a row of `limit` hashes, ascending and padded, how many of them are
+        its own, and the ceiling up to which those are all of its set."""
+        maker: SetMaker = SetMaker()
+        maker.most = limit
+        self.load(maker, 0, self.count)
+        hashes = np.full((self.count, limit), UINT64_MAX, np.uint64)
+        rows: uint64_t[:, ::1] = hashes
+        sizes, ceilings = [], []
+        i: cython.Py_ssize_t
+        for i in range(self.count):
+            sample: ShingleSet = self.sets[i].narrowest
+            memcpy(cython.address(rows[i, 0]), sample.hashes, 8 * sample.count)
+            sizes.append(sample.count)
+            ceilings.append(sample.ceiling)
+        hashes.sort()
+        return hashes, np.array(sizes, np.int64), np.array(ceilings, np.uint64)
 
     @cython.cfunc
     @cython.exceptval(-1, check=False)

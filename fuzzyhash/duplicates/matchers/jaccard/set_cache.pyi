@@ -1,6 +1,9 @@
 from collections.abc import Callable
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fuzzyhash.features.shingle import Content, Shingle
 
 @final
@@ -13,3 +16,6 @@ class SetCache:
         ignored: bytes,
         budget: int,
     ) -> None: ...
+    def samples(
+        self, limit: int
+    ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint64]]: ...

@@ -152,13 +152,13 @@ def test_one_limit_holds_for_all_members(monkeypatch):
         document_from("a", zipped({"a": inner, "b": inner}))
 
 
-@pytest.mark.parametrize("large", [prose(4, 20_000), random.Random(4).randbytes(120_000)], ids="tb")
+@pytest.mark.parametrize("large", [prose(4, 70_000), random.Random(4).randbytes(400_000)], ids="tb")
 def test_large_ones_are_streamed(tmp_path, monkeypatch, large):
     members = NOTES | {"large": large}
     named = {"a.zip": zipped(members), "b.tgz": tarred(members, "", "gz"), "c": tarred(members)}
     held = document_from("a", named["a.zip"])
     monkeypatch.setattr(files, "LARGE", 1000)
-    monkeypatch.setattr(archives, "LARGE", 40_000)
+    monkeypatch.setattr(archives, "LARGE", 140_000)  # over the buffer that tarfile reads
     assert [pair.similarity > 0.99 for pair in matches(tmp_path, named)] == [True] * 3
     for name in named:
         streamed = read_document(str(tmp_path / name))

@@ -121,3 +121,16 @@ def test_a_json_field(tmp_path):
     assert len({record["cluster"] for record in labelled}) == len(result.kept)
     with pytest.raises(fh.InputError, match="holds vectors"):
         fh.dedupe_files(source, field=["id", "vector"])
+
+
+@pytest.mark.parametrize("most", [200, 1 << 20])
+def test_crowds_among_other_rows_lose_no_match(monkeypatch, most):
+    monkeypatch.setattr(search, "MOST_CANDIDATES", most)
+    monkeypatch.setattr(search, "_CANDIDATES_PER_ROW", 0)
+    rows = embeddings(2500)
+    rows[::5] = rows[7] + np.random.default_rng(1).normal(0, 0.023, (500, 96))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    cosines = np.triu(rows.astype(float) @ rows.T, 1)
+    found = {pair[:2] for pair in fh.dedupe_vectors(rows, pairs=True).pairs}
+    sure, possible = (set(map(tuple, np.argwhere(cosines >= 0.95 + e))) for e in (1e-5, -1e-5))
+    assert len(sure) > 10_000 and sure <= found <= possible

@@ -21,6 +21,7 @@ from fuzzyhash.vectors.scan import cosines
 from fuzzyhash.vectors.space import as_numbers, unit_rows
 
 Pairs = NDArray[np.uint64]  # each is `row << 32 | other`
+Mask = NDArray[np.bool_]
 Tile = tuple[Rows, Rows]
 Found = tuple[int, Rows, Rows, NDArray[np.float64]]  # see `Search.matches`
 
@@ -28,6 +29,7 @@ Found = tuple[int, Rows, Rows, NDArray[np.float64]]  # see `Search.matches`
 DECIMALS = 6
 MOST_CANDIDATES = 1 << 20
 _CANDIDATE_MEMORY, _CANDIDATES_PER_ROW = 32, 16
+_CROWD = 16  # candidates of one row in one tile
 _TILE = 1024  # rows and others in one product
 _TASK = 1 << 24  # pairs of codes
 _READ_AT_ONCE = 1 << 19  # numbers
@@ -76,14 +78,32 @@ class Search:
     threads: int
 
     def candidates(
-        self, tiles: Iterator[Tile], labels: Rows, later: bool, most: float
+        self,
+        tiles: Iterator[Tile],
+        labels: Rows,
+        later: bool,
+        most: float,
+        crowded: Mask | None = None,
     ) -> Pairs | None:
-        """Ascending and distinct, or None if there are over `most`."""
+        """Ascending and distinct, or None if there are over `most`.
+
+        If `crowded` is given, a row that finds many is marked in it, and may lack any of its pairs.
+        """
+
+        def pairs_in(rows: Rows, others: Rows) -> Pairs:
+            if crowded is None:
+                return close_pairs(self.codes, rows, others, labels, self.limit, later)
+            pairs = close_pairs(self.codes, rows[~crowded[rows]], others, labels, self.limit, later)
+            if len(pairs) <= _CROWD:
+                return pairs
+            seekers = pairs >> 32
+            crowded[seekers[_CROWD:][seekers[_CROWD:] == seekers[:-_CROWD]]] = True
+            return pairs[~crowded[seekers]]
 
         def compare(task: list[Tile]) -> list[Pairs]:
             found, count = [], 0
             for tile in task:
-                found.append(close_pairs(self.codes, *tile, labels, self.limit, later))
+                found.append(pairs_in(*tile))
                 if (count := count + len(found[-1])) > most:
                     break
             return found
@@ -120,31 +140,38 @@ class Search:
     ) -> Iterator[Found]:
         """Each row's matches among the later rows from `first` on, by ascending row.
 
-        With each batch comes the number of rows whose matches are now complete. Rows that have
-        meanwhile been `claimed` seek none, and batches shrink while they find much, so n
-        near-copies cost about n checks. Rows with equal `labels` need no check.
+        With each batch comes the number of rows whose matches are now complete. One pass serves
+        the rows that find little. The crowded ones seek in batches that shrink while they find
+        much, unless they have meanwhile been `claimed`, so n near-copies cost about n checks.
+        Rows with equal `labels` need no check.
         """
         total = len(self.codes)
-        # Each batch goes through nearly all codes, so their number must not grow with the rows.
         most = max(min(_CANDIDATES_PER_ROW * total, memory // _CANDIDATE_MEMORY), MOST_CANDIDATES)
+        crowded = np.zeros(total, bool)
+        few = self.candidates(_tiles_in(cells, ~crowded, first), labels(), True, most, crowded)
+        if few is None:
+            few, crowded = np.empty(0, np.uint64), np.ones(total, bool)
+        few = few[~crowded[few >> 32]]
         start, size = 0, total
         while start < total:
-            seeking = np.zeros(total, bool)
-            seeking[start : start + size] = claimed[start : start + size] == 0
+            stop, seeking = min(start + size, total), np.zeros(total, bool)
+            seeking[start:stop] = crowded[start:stop] & (claimed[start:stop] == 0)
             tiles = _tiles_in(cells, seeking, first)
-            pairs = self.candidates(tiles, labels(), True, most if size > 1 else np.inf)
-            if pairs is None:
+            many = self.candidates(tiles, labels(), True, most if size > 1 else np.inf)
+            if many is None:
                 size = max(size // 8, 1)
                 continue
+            known = few[slice(*few.searchsorted(np.array([start, stop], np.uint64) << 32))]
+            pairs = np.sort(np.concatenate([known, many]), kind="stable")
             for rows, others in self.steps(pairs):
                 if (wanted := claimed[rows] == 0).any():
                     yield int(rows[-1]), *self.checked(rows[wanted], others[wanted])
-            start += size
-            size = size * min(most // (2 * len(pairs) + 1), 8) or max(size // 2, 1)
+            start = stop
+            size = size * min(most // (2 * len(many) + 1), 8) or max(size // 2, 1)
             yield start, *ends(pairs[:0]), np.empty(0)
 
 
-def _tiles_in(cells: SortedStore, seeking: NDArray[np.bool_], first: int) -> Iterator[Tile]:
+def _tiles_in(cells: SortedStore, seeking: Mask, first: int) -> Iterator[Tile]:
     sought = seeking[cells.ids]
     bounds = np.array(list(pairwise(cells.offsets)))
     for start, stop in bounds[np.logical_or.reduceat(sought, bounds[:, 0])].tolist():

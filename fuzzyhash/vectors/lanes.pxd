@@ -24,6 +24,8 @@ cdef extern from * nogil:
       #define fh_spread _mm256_set1_epi32
       #define fh_add_products(sums, u, s) \\
           _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(u, s), _mm256_set1_epi16(1)))
+      #define fh_add_twice(sums, u, s, v, t) _mm256_add_epi32(sums, _mm256_madd_epi16( \\
+          _mm256_add_epi16(_mm256_maddubs_epi16(u, s), _mm256_maddubs_epi16(v, t)), _mm256_set1_epi16(1)))
       #define fh_nibbles(x, shift) _mm256_and_si256(_mm256_srli_epi32(x, shift), fh_spread(0xF0F0F0F))
       #define fh_add_pairs(a, b) _mm256_permute4x64_epi64(_mm256_hadd_epi32(a, b), 0xD8)
       #define fh_greater(a, b) _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(a, b)))
@@ -62,6 +64,9 @@ cdef extern from * nogil:
       #define fh_add_pairs(a, b) ((a) + (b))
       #define fh_greater(a, b) ((a) > (b))
     #endif
+    #ifndef fh_add_twice
+      #define fh_add_twice(sums, u, s, v, t) fh_add_products(fh_add_products(sums, u, s), v, t)
+    #endif
     enum { FH_LANES = sizeof(fh_lanes) / 4, FH_REGISTERS = FH_LANES == 16 ? 4 : 2 };
     """
     ctypedef struct Lanes "fh_lanes":
@@ -71,8 +76,9 @@ cdef extern from * nogil:
         REGISTERS "FH_REGISTERS"  # so many sums for each of four rows stay in registers
     Lanes load "fh_load"(const void *address)
     Lanes spread "fh_spread"(int32_t value)
-    # To each lane, the products of its four bytes: `small` from 0 to 127, and `signed_` any.
-    Lanes add_products "fh_add_products"(Lanes sums, Lanes small, Lanes signed_)
+    # To each lane, the products of its four bytes in `a` and `b`, and of those in `c` and `d`.
+    # `a` and `c` are from 0 to 127, and no product passes 8191, so that four fit 16 bits.
+    Lanes add_products_twice "fh_add_twice"(Lanes sums, Lanes a, Lanes b, Lanes c, Lanes d)
     Lanes nibbles "fh_nibbles"(Lanes x, int shift)  # of each byte: with 0 the low, with 4 the high
     Lanes add_pairs "fh_add_pairs"(Lanes a, Lanes b)  # of neighbouring lanes: those of a, then of b
     uint64_t greater "fh_greater"(Lanes a, Lanes b)  # a bit for each lane

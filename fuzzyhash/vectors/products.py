@@ -14,7 +14,7 @@ from cython.cimports.fuzzyhash.vectors.lanes import (
     LANE_COUNT,
     REGISTERS,
     Lanes,
-    add_products,
+    add_products_twice,
     greater,
     load,
     spread,
@@ -94,14 +94,16 @@ class Panel:
         while first < padded:
             for i in range(4 * REGISTERS):
                 sums[i] = load(starts + first + i % REGISTERS * LANE_COUNT)
-            for _step in range(depth):
+            for _step in range(depth >> 1):
                 for i in range(4 * REGISTERS):
-                    sums[i] = add_products(
+                    sums[i] = add_products_twice(
                         sums[i],
                         load(words + i % REGISTERS * LANE_COUNT),
-                        spread(_word(four[i // REGISTERS] + 4 * _step)),
+                        spread(_word(four[i // REGISTERS] + 8 * _step)),
+                        load(words + (REGISTERS + i % REGISTERS) * LANE_COUNT),
+                        spread(_word(four[i // REGISTERS] + 8 * _step + 4)),
                     )
-                words += REGISTERS * LANE_COUNT
+                words += 2 * REGISTERS * LANE_COUNT
             for i in range(4 * REGISTERS):
                 line: cython.pointer[int32_t] = closeness + i // REGISTERS * padded
                 cython.cast(cython.pointer[Lanes], line + first)[i % REGISTERS] = sums[i]

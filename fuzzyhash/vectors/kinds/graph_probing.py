@@ -14,7 +14,7 @@ from cython.cimports.fuzzyhash.bits import lowest_bit, prefetch
 from cython.cimports.fuzzyhash.vectors.lanes import (
     LANE_COUNT,
     Lanes,
-    add_products,
+    add_products_twice,
     greater,
     load,
     nibbles,
@@ -313,8 +313,9 @@ def _estimate(
         for j in range(size // (4 * LANE_COUNT)):
             both: Lanes = load(node + 4 * LANE_COUNT * j)
             weights: cython.pointer[int8_t] = ours.weights + 4 * LANE_COUNT * j
-            summed = add_products(summed, nibbles(both, 0), load(weights))
-            summed = add_products(summed, nibbles(both, 4), load(weights + size))
+            summed = add_products_twice(
+                summed, nibbles(both, 0), load(weights), nibbles(both, 4), load(weights + size)
+            )
         sums[i] = summed
         memcpy(tails + 2 * i, node + size - 8, 8)
     i = 0

@@ -75,7 +75,7 @@ def _unless_slow(*command: object) -> bytes | None:
 def docs() -> None:
     """Each tool lists what it finds. jscpd is told to read text, and files of any length."""
     folders = docs_folders()
-    names = "\n".join(str(path) for each in folders for path in each.rglob("*") if path.is_file())
+    names = "".join(f"{path}\n" for each in folders for path in each.rglob("*") if path.is_file())
     jscpd = "--min-tokens 30 --min-lines 1 --max-lines 1000000 --max-size 100mb --silent"
     with tempfile.TemporaryDirectory() as folder:
         as_text = "--format", "markdown", "--formats-exts", "markdown:txt"

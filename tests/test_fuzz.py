@@ -68,11 +68,14 @@ def test_digest_text():
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("sample", sorted(FORMATS.glob("vectors-1/*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("sample", sorted(FORMATS.glob("vectors-*/*")), ids=lambda path: path.stem)
 def test_vector_index(sample, tmp_path):
     whole = sample.read_bytes()[:-8]
     header_end = 32 + int.from_bytes(whole[24:32], "little")
-    queries = np.random.default_rng(0).normal(size=(3, vectors.load(sample).dimension))
+    sound = vectors.load(sample)
+    queries = np.random.default_rng(0).normal(size=(3, sound.dimension))
+    if sound.metric == "hamming":
+        queries = np.packbits(queries > 0, axis=1)
 
     def attempt(chance):
         if chance.random() < 0.3:
@@ -88,6 +91,7 @@ def test_vector_index(sample, tmp_path):
         path.write_bytes(data + xxh3_64(data).digest())
         index = vectors.load(path)
         assert len(index.query(queries, k=5)[1]) == 3
+        index.query(queries, k=2, among=[1, 2, 3])
         index.query_radius(queries, 1.0)
         index.remove(index.add(queries))
 
@@ -170,3 +174,19 @@ def test_report():
         assert isinstance(parse_report_of_files(data, "report.json")["groups"], list)
 
     fuzz(attempt, 10 * ROUNDS)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["zip", "tar", "gztar", "hills-small.webp", "invoice-march.png"])
+def test_archives_and_pictures(tmp_path, corpora, name):
+    """A damaged file is compared somehow, and never ends the run."""
+    if "." in name:
+        whole = (corpora / "pictures" / name).read_bytes()
+    else:
+        whole = Path(shutil.make_archive(tmp_path / "made", name, corpora / "wiki")).read_bytes()
+    (folder := tmp_path / "files").mkdir()
+    for seed in range(ROUNDS // 3):
+        (folder / str(seed)).write_bytes(damaged(whole, random.Random(seed)))
+    result = fh.dedupe_files(folder)
+    assert len(result.mask) == ROUNDS // 3 and result.warnings
+    assert not any(note.failed for note in result.skipped)

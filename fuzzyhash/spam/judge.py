@@ -43,7 +43,7 @@ def judge(file: SpamFile, reading: Reading) -> Judgement | None:
     if "ham" in copies:
         return Judgement(reading.body, reading.subject)
     if copies:
-        return _judge(file, reading.body, reading.subject, [file.entry(copies["spam"])])
+        return _judge(file, reading.body, reading.subject, list(map(file.entry, copies.values())))
     if reading.own == reading.body:
         return _judge(file, reading.body, reading.subject)
     # A quotation counts only in a spam that poses as a reply: there, the rest is known too.

@@ -408,7 +408,7 @@ def load(path: storage.FilePath) -> VectorIndex:
 
 
 def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
-    parts = dict(arrays)
+    settings, parts = dict(settings), dict(arrays)  # a damaged header may hold any value
     changes = Changes(*(parts.pop(name) for name in Changes.ARRAYS))
     columns = usable(settings.get("columns", ()))  # format 1 has none, and 2 no dimension
     length, origin = float(settings.get("length", 0)), parts.pop("origin", None)

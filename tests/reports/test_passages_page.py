@@ -1,6 +1,10 @@
+import pytest
+
 from fuzzyhash.reuse.api import scan_files
 from tests.reports.test_page import MARKUP
 from tests.truth import Writer
+
+pytestmark = pytest.mark.unsanitized
 
 
 def test_a_passage_is_shown_in_its_places(tab, tmp_path):

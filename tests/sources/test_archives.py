@@ -90,6 +90,7 @@ def test_of_equal_texts_the_one_that_holds_more_is_kept(tmp_path):
     assert fh.dedupe_files(tmp_path).kept == [str(tmp_path / "a (1).zip")]
 
 
+@pytest.mark.unsanitized
 def test_what_surrounds_the_content_makes_no_match(tmp_path, make_docx):
     def jar(seed):
         return zipped({"LICENSE": prose(0, 2000), "a.class": random.Random(seed).randbytes(3000)})

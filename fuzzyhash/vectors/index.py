@@ -427,6 +427,7 @@ def _restore(settings: dict[str, Any], arrays: Parts) -> VectorIndex:
         and kind.quantized == ("codes" in parts)
         and all(type(each) is int and 0 <= each < 2**40 for each in tuning[:3])
         and tuning.k
+        and all(each is None or 0 <= each < 2**40 for each in tuning[3:])
     ):
         raise InputError("its settings do not fit its arrays")
     return VectorIndex(space, recipe, kind, searcher, tuning, changes)

@@ -98,7 +98,7 @@ class Search:
                 return pairs
             seekers = pairs >> 32
             crowded[seekers[_CROWD:][seekers[_CROWD:] == seekers[:-_CROWD]]] = True
-            return pairs[~crowded[seekers]]
+            return pairs.compress(~crowded[seekers])
 
         def compare(task: list[Tile]) -> list[Pairs]:
             found, count = [], 0

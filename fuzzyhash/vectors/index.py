@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -90,7 +91,7 @@ class VectorIndex:
         self._scale = SCALES[space.metric]
         self._scanned = 0  # added rows, by queries, since the index became crowded
         self._changing = threading.RLock()
-        self._removing = False
+        self._is_ahead = False
         self._publish(kind, searcher, tuning)
 
     @property
@@ -161,7 +162,7 @@ class VectorIndex:
             tuned_rerank if rerank is None else checked_effort("rerank", rerank),
             threads,
         )
-        if (self._removing or latest is not self._now) and (most < k or (found[1] < 0).any()):
+        if (self._is_ahead or latest is not self._now) and (most < k or (found[1] < 0).any()):
             with self._changing:  # the number of neighbours changed during the search
                 return self.query(
                     queries, k, among=among, probes=probes, rerank=rerank, threads=threads
@@ -205,7 +206,7 @@ class VectorIndex:
         They are found at once, by an exact scan, until a `rebuild` is worth its time.
         """
         rows = np.atleast_2d(self._space.rows(vectors))
-        with self._changing:
+        with self._running_ahead():
             space = self._space.holding(rows)
             if space is not self._space:
                 return self._rebuild(space, rows)
@@ -215,13 +216,19 @@ class VectorIndex:
 
     def remove(self, ids: ArrayLike) -> None:
         """Remove one id or many; if one of them is not in the index, none."""
+        with self._running_ahead():
+            self._changes.remove(ids)
+            self._settle()
+
+    @contextmanager
+    def _running_ahead(self) -> Iterator[None]:
+        """For a change that searches may see before its snapshot is published."""
         with self._changing:
-            self._removing = True
+            self._is_ahead = True
             try:
-                self._changes.remove(ids)
-                self._settle()
+                yield
             finally:
-                self._removing = False
+                self._is_ahead = False
 
     def rebuild(self) -> None:
         """Lay out and tune the live vectors afresh. Ids stay as they are."""

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -44,3 +45,19 @@ def test_queries_beside_every_change(kind, tmp_path, eager_threads):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(100)))
     assert len(index) == 100
+
+
+def test_a_query_in_the_middle_of_an_add_loses_no_row(monkeypatch):
+    index, answers = vectors.build(ROWS[:100], kind="kdtree"), []
+    query = Thread(target=lambda: answers.append(index.query(ROWS[0], 999)[1]))
+    snapshot = vectors.index._Snapshot
+
+    def published_late(*fields):
+        query.start()
+        query.join(0.3)  # it ends at once unless it waits for the add
+        return snapshot(*fields)
+
+    monkeypatch.setattr(vectors.index, "_Snapshot", published_late)
+    index.add(ROWS[100:110])
+    query.join()
+    assert sorted(answers[0]) == list(range(110))

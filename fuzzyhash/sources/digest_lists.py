@@ -18,6 +18,7 @@ SSDEEP_HEADER = "ssdeep,1.1--blocksize:hash:hash,filename"
 
 _IGNORED = r'(?i)[\s,;"]*($|#|sep=|ssdeep[\s,;"]*($|1\.[01]\W))'  # empty rows, comments, headers
 _ENTRY = r'\s*(?P<quote>"?)(?P<digest>[^\s,;"]*)"? *(?P<separator>[\t,;]?)(?P<rest>.*)'
+_QUALITY = r' *"?\d{1,3}(\.\d+)?(E\+\d+)?"? *'
 _QUOTED = r'\s*"((?:\\"|""|[^"])*)"'  # as ssdeep escapes a quote, or as a spreadsheet does
 
 
@@ -70,8 +71,8 @@ def read_list(path: str | os.PathLike[str], method: str | None = None) -> Digest
 def _name(parts: re.Match[str], method: str) -> str:
     """The second column. In a list of the tlsh command, quotes and spaces belong to the name."""
     separator, rest = parts["separator"], parts["rest"]
-    if method == "pdq" and separator in (",", ";"):
-        rest = re.sub(rf"^\d{{1,3}}{separator}(?=[^,;])", "", rest)  # the quality
+    if method == "pdq" and separator:
+        rest = re.sub(rf"^{_QUALITY}{separator}(?=[^,;\t])", "", rest)
     if separator == "\t" and not parts["quote"]:
         return rest.partition("\t")[0]
     if quoted := re.match(_QUOTED, rest):

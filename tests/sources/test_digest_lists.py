@@ -80,3 +80,12 @@ def test_the_reference_tools_lists(tool, corpora, tmp_path):
     entries, _ = read_list(tmp_path / "list")
     files = (corpora / "binary").resolve().iterdir()
     assert dict(entries) == {str(path): fh.digest_file(path, tool) for path in files}
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["{},100,a.jpg", "{}\t100\ta.jpg", '"{}","100","a.jpg"', "{}, 100, a.jpg", "{};80.0;a.jpg"],
+)
+def test_the_quality_of_a_picture_is_not_its_name(tmp_path, line):
+    (path := tmp_path / "list").write_text(line.format("5a" * 32))
+    assert [name for name, _ in read_list(path, "pdq").entries] == ["a.jpg"]

@@ -22,8 +22,6 @@ cdef extern from * nogil:
       typedef __m256i fh_lanes;
       #define fh_load(p) _mm256_loadu_si256((const __m256i *)(p))
       #define fh_spread _mm256_set1_epi32
-      #define fh_add_products(sums, u, s) \\
-          _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(u, s), _mm256_set1_epi16(1)))
       #define fh_add_twice(sums, u, s, v, t) _mm256_add_epi32(sums, _mm256_madd_epi16( \\
           _mm256_add_epi16(_mm256_maddubs_epi16(u, s), _mm256_maddubs_epi16(v, t)), _mm256_set1_epi16(1)))
       #define fh_nibbles(x, shift) _mm256_and_si256(_mm256_srli_epi32(x, shift), fh_spread(0xF0F0F0F))
